@@ -1,0 +1,127 @@
+"""Train the streaming encoder. `specs_daemon.frontend.encoder` runs the result without torch."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from rebuild.mixtures import Batch, Mixer
+from specs_daemon.frontend.frames import STANDARD
+
+WIDTH = 192
+DILATIONS = (1, 2, 4, 8, 1, 16, 2, 24, 1)
+CENTRED = (1, 1, 0, 0, 1, 0, 0, 0, 0)  # a centred block looks one dilation ahead
+OUTPUTS = (64, STANDARD.bands, 23, 1)  # sound, clean minus heard log mels, speaker, log odds of speaking
+EXAMPLES = 32
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.entry = nn.Linear(2 * STANDARD.bands + 2, WIDTH)
+        self.blocks = nn.ModuleList(nn.Linear(3 * WIDTH, WIDTH) for _ in DILATIONS)
+        self.exit = nn.Linear(2 * WIDTH, sum(OUTPUTS))
+
+    def forward(self, log_mels: Tensor) -> Tensor:
+        level = log_mels.logsumexp(-1, keepdim=True)
+        inputs = torch.cat([(log_mels - level + 6) / 3, level / 4], -1).flatten(1).unflatten(1, (-1, self.entry.in_features))
+        with torch.autocast("cpu", torch.bfloat16):
+            state = self.entry(inputs)
+            for block, dilation, centred in zip(self.blocks, DILATIONS, CENTRED, strict=True):
+                active = functional.layer_norm(state, [WIDTH]).relu()
+                padded = functional.pad(active, (0, 0, (2 - centred) * dilation, centred * dilation))
+                taps = [padded[:, tap * dilation : tap * dilation + state.shape[1]] for tap in range(3)]
+                state = state + block(torch.cat(taps, -1))
+            return self.exit(torch.cat([state / 4, functional.layer_norm(state, [WIDTH]).relu()], -1)).float()
+
+
+def losses(network: Network, speakers: Tensor, batch: Batch) -> Tensor:
+    heard, clean, taught, speaking, speaker = map(torch.from_numpy, batch)
+    sound, mask, voice, odds = network(heard).split(OUTPUTS, -1)
+    weight = (speaking + 0.08)[..., None]
+    error = heard.unflatten(1, (-1, 2)).mean(2) + 2 * mask - clean
+    tilt = error.mean(-1, keepdim=True)  # the spectrum's shape matters more than its level
+    spectrum = functional.smooth_l1_loss(error - 0.6 * tilt, torch.zeros_like(error), reduction="none", beta=0.5)
+    halves = speaking * (torch.arange(speaking.shape[1]) < torch.randint(80, 320, (len(speaking), 1)))
+    pooled = functional.normalize((voice * halves[..., None]).sum(1), dim=-1)
+    known = (speaker >= 0) & (halves.sum(1) > 8)
+    return torch.stack(
+        [
+            ((sound - taught).square() * weight).mean() / weight.mean(),
+            (spectrum * weight).mean() / weight.mean(),
+            functional.binary_cross_entropy_with_logits(odds[..., 0], speaking),
+            functional.cross_entropy(14 * pooled[known] @ functional.normalize(speakers, dim=-1).T, speaker[known].long()),
+        ]
+    )
+
+
+def export(network: Network, path: Path) -> None:
+    weights = {name: value.numpy() for name, value in network.state_dict().items()}
+    blocks = [f"blocks.{index}" for index in range(len(DILATIONS))]
+    np.savez(
+        path,
+        entry=np.vstack([weights["entry.weight"].T, weights["entry.bias"]]).astype(np.float16),
+        blocks=np.array([np.vstack([weights[f"{b}.weight"].T, weights[f"{b}.bias"]]) for b in blocks], np.float16),
+        exit=np.vstack([weights["exit.weight"].T, weights["exit.bias"]]).astype(np.float16),
+        dilations=np.array(DILATIONS),
+        centred=np.array(CENTRED),
+    )
+
+
+def train(corpora: Path, work: Path, out: Path, steps: int, seed: int) -> None:
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)
+    mixer, network = Mixer(corpora, work, seed), Network()
+    speakers = nn.Parameter(0.1 * torch.randn(mixer.speakers, OUTPUTS[2]))
+    hidden = [value for name, value in network.named_parameters() if name.startswith("blocks") and value.ndim == 2]
+    others = [value for value in network.parameters() if all(value is not matrix for matrix in hidden)]
+    optimisers = [
+        torch.optim.Muon(hidden, lr=0.008, weight_decay=0.02),
+        torch.optim.AdamW([{"params": others}, {"params": [speakers], "lr": 0.01}], lr=0.002, betas=(0.9, 0.98), weight_decay=0),
+    ]
+    peaks = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
+    parts, checkpoint, first = [network, *optimisers], work / "checkpoint.pt", 0
+    if checkpoint.exists():
+        first, speakers.data, states = torch.load(checkpoint)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+        peaks = list(zip([group for o in optimisers for group in o.param_groups], [peak for _, peak in peaks], strict=True))
+    mean, began = torch.zeros(4), time.monotonic()
+    for step in range(first + 1, steps + 1):
+        for group, peak in peaks:
+            group["lr"] = peak * min(step / 100, 1, 0.01 + (1 - step / steps) / 0.5)
+        loss = losses(network, speakers, mixer.batch(EXAMPLES))
+        (loss @ torch.tensor([1, 0.6, 0.6, 0.02])).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1)
+        for optimiser in optimisers:
+            optimiser.step()
+            optimiser.zero_grad()
+        mean += loss.detach() / 250
+        if step % 250 == 0 or step == steps:
+            print(f"step {step}, {time.monotonic() - began:.0f} s: sound, spectrum, speaking, speaker {mean}", file=sys.stderr)
+            mean.zero_()
+            torch.save((step, speakers.data, [part.state_dict() for part in parts]), checkpoint)
+            export(network, out)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("work", type=Path, help="holds the teachers' targets and the checkpoint to resume from")
+    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "specs_models/encoder.npz")
+    parser.add_argument("--steps", type=int, default=16_000)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    if not (options.work / "targets.npy").exists():
+        from rebuild.teachers import teach
+
+        options.work.mkdir(parents=True, exist_ok=True)
+        teach(options.corpora, options.work)
+    train(options.corpora, options.work, options.out, options.steps, options.seed)

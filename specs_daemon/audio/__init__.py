@@ -1,0 +1,1 @@
+"""Sound in and out: the microphone, files, cues and effects."""

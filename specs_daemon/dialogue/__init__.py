@@ -1,0 +1,1 @@
+"""From words to commands: the grammar, then sleep and wake, confirmation and the like."""

@@ -1,0 +1,1 @@
+"""From frames to words: DTW, the DAG of SVMs, word finding and rejection."""
