@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -14,6 +15,26 @@ from specs_daemon.frontend.frames import Audio
 Takes = Mapping[str, Sequence[Audio]]  # each word's recordings, with their silence
 Arrays = Mapping[str, np.ndarray]  # what `np.savez` stores without pickling
 IGNORED = ""  # among the takes, the word whose recordings are sounds to ignore
+
+
+class Reason(StrEnum):
+    """Why a sound led to no command."""
+
+    SILENT = "no word was heard"
+    UNLIKE = "it was not close enough to the recorded takes"
+    AMBIGUOUS = "it was nearly as close to another word"
+    SHORT = "it was much shorter than the recorded takes"
+    LONG = "it was much longer than the recorded takes"
+    IGNORED = "it was like a sound recorded to be ignored"
+    IN_TALK = "it ran together with other talk"
+    VOICE = "it did not sound like the recorded voice"
+    UNFINISHED = "the rest of the command did not follow"
+    NO_COMMAND = "no command starts with this word"
+
+
+def longest_pause(pauses: Sequence[float]) -> float:
+    """The seconds of silence to allow inside a word, given the longest in each take."""
+    return min(max(0.2, 1.3 * max(pauses) + 0.1), 2.0)
 
 
 @dataclass(frozen=True)
@@ -28,6 +49,9 @@ class Verdict:
     @property
     def word(self) -> str | None:
         return self.best if self.score >= 0 else None
+
+    def as_silence(self) -> Verdict:
+        return replace(self, score=min(self.score, -10.0), reason=Reason.SILENT)
 
 
 @dataclass(frozen=True)
