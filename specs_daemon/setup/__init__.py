@@ -1,0 +1,1 @@
+"""Setting a box up: the demo, the starter configuration, the doctor and the service installer."""
