@@ -9,9 +9,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from specs_daemon.events import PhraseHeard, Rejected, Status, WordHeard
+from specs_daemon.events import AnyEvent, PhraseHeard, Rejected, Status, WordHeard
 
 LARGEST_REQUEST = 8192  # bytes
+ANSWER_S = 15.0  # how long a command waits for its Acknowledge
 LEASE_S = 3.0  # how long a Record holds the microphone
 
 
@@ -83,6 +84,7 @@ class Reply(Struct, tag_field="type", frozen=True):
 
 class Accepted(Reply, tag="accepted", frozen=True):
     id: str | None = None  # of the command that a Say or an Answer sent
+    events: tuple[AnyEvent, ...] = ()  # what it led to at once
 
 
 class Refused(Reply, tag="refused", frozen=True):

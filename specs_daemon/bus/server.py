@@ -27,18 +27,22 @@ class Publisher:
         self.socket = socket
         self.socket.set(zmq.XPUB_VERBOSER, 1)
         self.topics: Counter[bytes] = Counter()
+        self._arrival = False
 
-    def refresh(self) -> bool:
-        """Note who has come and gone. True if anyone came."""
-        came = False
+    def refresh(self) -> None:
+        """Note who has come and gone."""
         while self.socket.poll(0):
             notice = self.socket.recv()
             if notice[:1] == b"\1":
                 self.topics[notice[1:]] += 1
-                came = True
+                self._arrival = True
             elif notice[:1] == b"\0":
                 self.topics -= Counter([notice[1:]])
-        return came
+
+    def take_arrival(self) -> bool:
+        """Whether anyone has come since this was last asked."""
+        arrival, self._arrival = self._arrival, False
+        return arrival
 
     def audience(self, topic: str) -> int:
         return sum(count for prefix, count in self.topics.items() if topic.encode().startswith(prefix))

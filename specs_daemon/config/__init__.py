@@ -10,7 +10,7 @@ from __future__ import annotations
 import argparse
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -53,6 +53,7 @@ class DialogueSettings(Struct, frozen=True, kw_only=True):
     cancel: tuple[Setting, ...] = ()
     undo: tuple[Setting, ...] = ()
     again: tuple[Setting, ...] = ()
+    close_calls: Literal["drop", "ask"] = "drop"  # a cue cannot say which of the two is meant, but a screen can
     sleep_after: Seconds | None = None
     answer_within: Seconds = 15.0
     cancel_within: Annotated[float, Meta(ge=0, le=30)] = 5.0

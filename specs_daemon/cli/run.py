@@ -1,0 +1,58 @@
+"""`specs run`: the daemon, or the same pipeline over a recording."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import signal
+import sys
+from pathlib import Path
+
+from specs_daemon import config, events
+from specs_daemon.cli.wording import describe
+from specs_daemon.errors import SpecsError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    config.add_option(parser)
+    parser.add_argument("--input", type=Path, metavar="AUDIO", help="go through this recording, then exit")
+    parser.add_argument("--publish", action="store_true", help="with --input, publish its commands")
+    parser.add_argument("--json", action="store_true", help="print each event as a line of JSON")
+
+
+def main(options: argparse.Namespace) -> None:
+    settings = config.load(options.config)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("specs_daemon").setLevel(logging.INFO)
+    if options.input:
+        _replay(settings, options)
+    elif options.publish:
+        raise SpecsError("--publish goes with --input. Leave it out: from a microphone, commands are always published.")
+    else:
+        _serve(settings, options.json)
+
+
+def _replay(settings: config.Config, options: argparse.Namespace) -> None:
+    from specs_daemon.daemon.replay import publishing, replay
+
+    happened = replay(settings, options.input)
+    for event in publishing(settings, happened) if options.publish else happened:
+        if options.json:
+            print(events.encode(event).decode(), flush=isinstance(event, events.Command))
+        elif sentence := describe(event):
+            print(f"{event.t:8.2f} s  {sentence}")
+
+
+def _serve(settings: config.Config, as_json: bool) -> None:
+    from specs_daemon.daemon.loop import serve
+
+    def echo(event: events.Event) -> None:
+        if as_json and not isinstance(event, events.Level):
+            print(events.encode(event).decode(), flush=True)
+        if not isinstance(event, events.Rejected) and (sentence := describe(event)):  # a television would fill the log
+            print(sentence, file=sys.stderr)
+
+    signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda received, _: signals.append(received))
+    serve(settings, echo, stopped=lambda: bool(signals))

@@ -1,0 +1,30 @@
+"""Importing this makes numba compile afresh when its cache is damaged, and carry on when it cannot be saved.
+
+A power cut can leave a cache file short, and numba by itself then raises at every start.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from numba.core.caching import Cache
+
+_load, _save = Cache.load_overload, Cache.save_overload
+
+
+def _load_or_forget(cache: Cache, signature: Any, context: Any) -> Any:
+    try:
+        return _load(cache, signature, context)
+    except Exception:  # a damaged pickle fails in many ways
+        with suppress(OSError):
+            cache.flush()
+        return None
+
+
+def _save_if_possible(cache: Cache, signature: Any, compiled: Any) -> None:
+    with suppress(Exception):  # the disk is full, or the damaged index could not be replaced
+        _save(cache, signature, compiled)
+
+
+Cache.load_overload, Cache.save_overload = _load_or_forget, _save_if_possible  # type: ignore[method-assign, assignment]
