@@ -7,28 +7,74 @@ import json
 import sys
 from pathlib import Path
 
-from specs_daemon import methods
-from specs_daemon.profile.manifest import Manifest, Option
+from specs_daemon import config, methods
+from specs_daemon.errors import SpecsError
+from specs_daemon.profile.manifest import USUAL_TAKES, Manifest, Option
 from specs_daemon.profile.store import Profile
+from specs_daemon.units import MOST_TAKES
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("profile", metavar="PROFILE", type=Profile, help="the person's folder, made if need be")
-    parser.add_argument("--from", dest="folder", metavar="DIR", type=Path, help="import DIR/WORD/* recordings")
-    parser.add_argument("--method", metavar="NAME", help=f"one of {', '.join(methods.METHODS)}; kept with the profile")
-    parser.add_argument(
-        "--option", metavar="NAME=VALUE", type=_option, action="append", default=[], help="a setting of the method"
-    )
+    add = parser.add_argument
+    add("profile", metavar="PROFILE", nargs="?", help="the person's folder; by default the configuration's")
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--from", dest="folder", metavar="DIR", type=Path, help="import DIR/WORD/* recordings, with no prompts")
+    source("--word", action="append", help="record this word (repeatable); by default, those that the commands need")
+    source("--ignore", action="store_true", help="record a sound to ignore, such as a cough")
+    add("--takes", metavar="N", type=_count, default=USUAL_TAKES, help="to record of each word (default %(default)s)")
+    add("--microphone", metavar="NAME", help="part of a name from specs devices; by default the configuration's")
+    add("--method", metavar="NAME", help=f"one of {', '.join(methods.METHODS)}; kept with the profile")
+    add("--option", metavar="NAME=VALUE", type=_option, action="append", default=[], help="a setting of the method")
+    config.add_option(parser)
 
 
 def main(options: argparse.Namespace) -> None:
+    if options.method not in (None, *methods.METHODS):
+        raise SpecsError(f'There is no method "{options.method}". Choose from: {", ".join(methods.METHODS)}')
+    profile = Profile(options.profile or config.load(options.config).profile)
+    manifest = _import(profile, options) if options.folder else _record(profile, options)
+    _tell(f"{profile.path} is ready, with {manifest.summary}")
+
+
+def _import(profile: Profile, options: argparse.Namespace) -> Manifest:
     from specs_daemon.profile.folder import add_folder
 
-    profile: Profile = options.profile
     with profile.edit() as draft:
         draft.choose_method(options.method, dict(options.option))
         add_folder(draft, options.folder, _tell)
-    _tell(_summary(profile, draft.manifest))
+    return draft.manifest
+
+
+def _record(profile: Profile, options: argparse.Namespace) -> Manifest:
+    from specs_daemon.engine.recogniser import IGNORED
+    from specs_daemon.profile.draft import checked_name
+    from specs_daemon.profile.guided import Session, plan
+    from specs_daemon.setup.prompter import guide
+    from specs_daemon.setup.starter import load_if_any, words_needed
+
+    manifest, settings = profile.manifest_or_empty(), load_if_any(options.config)
+    if options.ignore or options.word:
+        wanted = [IGNORED] if options.ignore else [checked_name(word) for word in options.word]
+        prompts = plan(manifest, wanted, options.takes, more=True)
+    else:
+        ours = settings and (options.config or settings.profile.resolve() == profile.path.resolve())
+        wanted = [*(words_needed(settings, manifest.words) if settings and ours else []), *manifest.words]
+        if not wanted:
+            raise SpecsError(
+                f"Which words? Name them, as in: specs enroll {profile.quoted} --word lamp --word on --word off\n"
+                f"Or list the commands in a configuration first: specs init --profile {profile.quoted}"
+            )
+        prompts = plan(manifest, wanted, options.takes)
+    session = Session(profile, prompts)
+    if prompts:
+        guide(session, settings, options.microphone)
+    return session.finish(options.method, dict(options.option))
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MOST_TAKES):
+        raise argparse.ArgumentTypeError(f"give a number from 1 to {MOST_TAKES}")
+    return int(text)
 
 
 def _option(text: str) -> tuple[str, Option]:
@@ -40,11 +86,6 @@ def _option(text: str) -> tuple[str, Option]:
     except ValueError:
         parsed = value
     return name.replace("-", "_"), parsed if isinstance(parsed, Option) else value
-
-
-def _summary(profile: Profile, manifest: Manifest) -> str:
-    takes = sum(len(manifest.takes_of(word)) for word in manifest.words)
-    return f"{profile.path} is ready, with {takes} takes of {len(manifest.words)} words: {', '.join(manifest.words)}"
 
 
 def _tell(message: str) -> None:

@@ -54,7 +54,7 @@ def make_private(folder: Path) -> None:
         folder.chmod(0o700)
     else:
         _hand_over(folder)
-        _sync(folder.parent)
+        sync(folder.parent)
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
@@ -64,7 +64,7 @@ def write_together(files: Mapping[Path, bytes]) -> None:
         for path, content in files.items():
             descriptor, name = tempfile.mkstemp(prefix=UNFINISHED, dir=path.parent)
             staged[path] = Path(name)
-            with open(descriptor, "wb") as file:
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(descriptor)
@@ -73,13 +73,13 @@ def write_together(files: Mapping[Path, bytes]) -> None:
         for path, following in zip(paths, [*paths[1:], None], strict=True):
             staged[path].replace(path)
             if following is None or following.parent != path.parent:
-                _sync(path.parent)
+                sync(path.parent)
     finally:
         for unfinished in staged.values():
             unfinished.unlink(missing_ok=True)
 
 
-def _sync(folder: Path) -> None:
+def sync(folder: Path) -> None:
     with _descriptor(folder) as descriptor:
         os.fsync(descriptor)
 

@@ -10,6 +10,7 @@ from specs_daemon.frontend.frames import Audio
 from specs_daemon.frontend.utterance import find_utterance
 from specs_daemon.units import LONGEST_WORD_S
 
+FAINT_DB = 10  # of the word over the room
 CLIPPED_LEVEL = 0.97
 CLIPPED_SHARE = 0.005  # of the word's samples. A recording that was only normalised has a few at full scale.
 
@@ -26,6 +27,7 @@ TOO_LONG = Flaw(
     f"has more than {LONGEST_WORD_S:g} seconds of sound", "Record just the one word, in a quiet room.", usable=False
 )
 CLIPPED = Flaw("is too loud, and clipped", "Move the microphone back or turn it down.", usable=True)
+FAINT = Flaw("is hardly louder than the room", "Move the microphone closer, or quieten the room.", usable=True)
 
 
 def inspect(audio: Audio) -> Flaw | None:
@@ -36,4 +38,4 @@ def inspect(audio: Audio) -> Flaw | None:
         return TOO_LONG
     if np.mean(np.abs(utterance.audio) >= CLIPPED_LEVEL) > CLIPPED_SHARE:
         return CLIPPED
-    return None
+    return FAINT if utterance.snr_db < FAINT_DB else None

@@ -1,4 +1,4 @@
-"""`profile.json`: which takes a profile holds. Every later release must read format 1, so only add fields with defaults."""
+"""`profile.json`: which takes a profile holds. Every later release reads format 1, so new fields need defaults."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from specs_daemon import methods, words
 from specs_daemon.errors import SpecsError
 
 FORMAT = 1
+USUAL_TAKES = 3  # of each word
 
 Origin = Literal["enrolled", "practice", "corrected", "learned"]
 Option = bool | int | float | str
@@ -45,6 +46,11 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def words(self) -> list[str]:
         return [word for word in self.kept if word]
+
+    @property
+    def summary(self) -> str:
+        takes = sum(len(kept) for word, kept in self.kept.items() if word)
+        return f"{takes} takes of {len(self.words)} words: {', '.join(self.words)}"
 
     def spelling(self, word: str) -> str:
         """`word` as this profile spells it, or tidied if it is not in use."""

@@ -8,7 +8,7 @@ from specs_daemon.profile.store import Profile
 
 if __name__ == "__main__":
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
-    with open(os.dup(1), "wb") as output:
+    with os.fdopen(os.dup(1), "wb") as output:
         os.dup2(2, 1)  # so that no library's chatter gets into the model
         try:
             output.write(Profile(sys.argv[1]).rebuild())

@@ -102,6 +102,11 @@ class Profile:
             f"{self.file_of(take)} is missing or damaged. Record another with: specs enroll {self.quoted} {again}"
         )
 
+    def is_whole(self, take: Take) -> bool:
+        with suppress(SpecsError):
+            return self.audio(take) is not None
+        return False
+
     def takes(self) -> dict[str, list[Audio]]:
         """The recordings in use, by word, as a method trains on them."""
         return self._recordings(self.manifest(), {})

@@ -1,0 +1,1 @@
+../specs_daemon/setup/starter.yaml
