@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 
 from specs_daemon.engine.calibration import Scale
+from specs_daemon.engine.classifier import Classifier
 from specs_daemon.engine.recogniser import IGNORED, Arrays, Candidate, Reason, Recogniser, Takes, Verdict, longest_pause
 from specs_daemon.errors import SpecsError
 from specs_daemon.frontend.detector import Segmenter
@@ -23,32 +24,13 @@ LOG_ODDS = 6  # for each unit of the score
 STRETCH = 2.2  # how much longer or shorter than any of its takes a word may be
 
 
-class Classifier:
-    """Names utterances. Subclasses keep their state in arrays, to be stored as they are."""
-
-    @classmethod
-    @abstractmethod
-    def fit(cls, utterances: Sequence[Utterance], labels: np.ndarray, **options: Any) -> tuple[Self, np.ndarray]:
-        """The classifier, and each utterance's (words,) distances as if it had been left out. Infinity is unknown."""
-
-    @abstractmethod
-    def classify(self, utterance: Utterance) -> tuple[int, np.ndarray]:
-        """The chosen label, and a distance to each word in any units."""
-
-    @classmethod
-    @abstractmethod
-    def from_arrays(cls, arrays: Arrays) -> Self: ...
-
-    @abstractmethod
-    def to_arrays(self) -> Arrays: ...
-
-
 @dataclass
 class Isolated(Recogniser):
     """A `Classifier` as a whole recogniser. A method subclasses this and names its `kind` of classifier."""
 
     kind = Classifier
     classifier: Classifier
+    fitted: Arrays
     names: tuple[str, ...]  # by label, with IGNORED last if it has takes
     scale: Scale
     durations: np.ndarray  # (labels, 2) the least and most seconds of speech in a take
@@ -56,29 +38,33 @@ class Isolated(Recogniser):
 
     def __post_init__(self) -> None:
         self.words = tuple(name for name in self.names if name != IGNORED)
+        self._name = self.classifier.namer(self.fitted)
 
     @classmethod
     def train(cls, takes: Takes, **options: Any) -> Self:
+        classifier = cls.kind.configured(options)
         names = tuple(sorted((name for name in takes if len(takes[name])), key=lambda name: name == IGNORED))
         if len(set(names) - {IGNORED}) < 2:
             raise SpecsError("This method tells words apart, so it needs at least two. Record another word.")
         utterances = [find_utterance(take) or whole(take) for name in names for take in takes[name]]
         labels = np.repeat(np.arange(len(names)), [len(takes[name]) for name in names])
-        classifier, held_out = cls.kind.fit(utterances, labels, **options)
+        fitted, held_out = classifier.calibrated([classifier.describe(utterance) for utterance in utterances], labels)
         seconds = np.array([utterance.speech.sum() * FRAME_S for utterance in utterances])
         durations = np.array([np.percentile(seconds[labels == label], [0, 100]) for label in range(len(names))])
         spoken = np.array(names)[labels] != IGNORED
         pause_s = longest_pause([utterances[index].longest_pause_s for index in np.flatnonzero(spoken)])
-        return cls(classifier, names, Scale.fit(held_out[spoken], labels[spoken]), durations, pause_s)
+        return cls(classifier, fitted, names, Scale.fit(held_out[spoken], labels[spoken]), durations, pause_s)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         names, scale = tuple(arrays["names"].tolist()), Scale(*arrays["scale"].tolist())
-        return cls(cls.kind.from_arrays(arrays), names, scale, arrays["durations"], float(arrays["pause_s"]))
+        classifier = msgspec.json.decode(str(arrays["options"]), type=cls.kind)
+        return cls(classifier, dict(arrays), names, scale, arrays["durations"], float(arrays["pause_s"]))
 
     def to_arrays(self) -> Arrays:
         return {
-            **self.classifier.to_arrays(),
+            **self.fitted,
+            "options": np.array(msgspec.json.encode(self.classifier).decode()),
             "names": np.array(self.names),
             "scale": np.array([self.scale.same, self.scale.other]),
             "durations": self.durations,
@@ -87,7 +73,7 @@ class Isolated(Recogniser):
 
     def verdict(self, utterance: Utterance) -> Verdict:
         """The score is the margin to the next three words, less the excess over the usual same-word distance."""
-        chosen, raw = self.classifier.classify(utterance)
+        chosen, raw = self._name(self.classifier.describe(utterance))
         distances = self.scale(raw)
         best = chosen if chosen < len(self.words) else int(np.argmin(distances[:-1]))
         rivals = np.sort(np.delete(distances, best))

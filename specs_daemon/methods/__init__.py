@@ -3,30 +3,59 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from specs_daemon.errors import SpecsError
 
 if TYPE_CHECKING:
+    from specs_daemon.engine.classifier import Classifier
     from specs_daemon.engine.recogniser import Arrays, Recogniser, Takes
 
 DEFAULT = "specs"
 METHODS = {
     "specs": "specs_daemon.methods.dtw_svm:DtwSvm",
     "dtw-svm": "specs_daemon.methods.dtw_svm:DtwSvm",
+    "dtw": "specs_daemon.methods.dtw:Dtw",
+    "hmm": "specs_daemon.methods.hmm:Hmm",
+    "svdd": "specs_daemon.methods.svdd:Svdd",
+    "centroid": "specs_daemon.methods.centroid:Centroid",
+}
+SVDD_KERNELS = ("lwp5", "uwp5", "ewp5", "lwp15", "uwp15", "ewp15", "g15")
+VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {  # a method with some options set
+    **{f"dtw-svm-{kernel}": ("dtw-svm", {"kernel": kernel}) for kernel in ("rbf", "similarity")},
+    **{f"hmm-{features}": ("hmm", {"features": features}) for features in ("mfcc", "mfdwc")},
+    **{f"hmm-{states}": ("hmm", {"features": "cepstra", "states": states, "gaussians": 1}) for states in range(2, 6)},
+    **{f"svdd-{kernel}": ("svdd", {"kernel": kernel}) for kernel in SVDD_KERNELS},
+    **{f"centroid-{take}": ("centroid", {"reference": take}) for take in ("shortest", "longest", "mean", "first")},
 }
 
 
-def _method(name: str) -> type[Recogniser]:
-    if name not in METHODS:
-        raise SpecsError(f'There is no method "{name}". Choose from: {", ".join(METHODS)}')
-    module, _, attribute = METHODS[name].partition(":")
-    return getattr(importlib.import_module(module), attribute)
+def _method(name: str) -> tuple[type[Recogniser], dict[str, Any]]:
+    method, preset = VARIANTS.get(name, (name, {}))
+    if method not in METHODS:
+        raise SpecsError(f'There is no method "{name}". Choose from: {", ".join([*METHODS, *VARIANTS])}')
+    module, _, attribute = METHODS[method].partition(":")
+    return getattr(importlib.import_module(module), attribute), preset
 
 
-def train(name: str, takes: Takes, **options: Any) -> Recogniser:
-    return _method(name).train(takes, **options)
+def classifier(name: str, options: Mapping[str, Any]) -> Classifier | None:
+    """The classifier inside a paper's method, with its options checked. None for any other method."""
+    from specs_daemon.engine.isolated import Isolated
+
+    method, preset = _method(name)
+    if issubclass(method, Isolated):
+        return method.kind.configured({**preset, **options})
+    if options:
+        raise SpecsError(f"The method {name} has no options. Leave out {', '.join(options)}, or choose another method.")
+    return None
+
+
+def train(name: str, takes: Takes, /, **options: Any) -> Recogniser:
+    classifier(name, options)
+    method, preset = _method(name)
+    return method.train(takes, **preset | options)
 
 
 def load(name: str, arrays: Arrays) -> Recogniser:
-    return _method(name).from_arrays(arrays)
+    return _method(name)[0].from_arrays(arrays)
