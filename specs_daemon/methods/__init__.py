@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from specs_daemon.errors import SpecsError
@@ -31,6 +32,15 @@ VARIANTS: dict[str, tuple[str, dict[str, Any]]] = {  # a method with some option
 }
 
 
+@contextmanager
+def research_extra() -> Iterator[None]:
+    """Explains the absence of a library that only the papers' baselines and their comparison need."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SpecsError(f"This needs {error.name}. In the SPECS checkout, run: pip install '.[research]'") from None
+
+
 def _method(name: str) -> tuple[type[Recogniser], dict[str, Any]]:
     method, preset = VARIANTS.get(name, (name, {}))
     if method not in METHODS:
@@ -54,7 +64,8 @@ def classifier(name: str, options: Mapping[str, Any]) -> Classifier | None:
 def train(name: str, takes: Takes, /, **options: Any) -> Recogniser:
     classifier(name, options)
     method, preset = _method(name)
-    return method.train(takes, **preset | options)
+    with research_extra():
+        return method.train(takes, **preset | options)
 
 
 def load(name: str, arrays: Arrays) -> Recogniser:
