@@ -24,7 +24,7 @@ need_packages() {
     echo "Installing Debian packages:$missing" >&2
     [ "$(id -u)" = 0 ] && sudo= || sudo=sudo
     $sudo apt-get update -qq >&2
-    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >&2
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing >/dev/null
 }
 
 # need_python PYTHON
@@ -40,7 +40,7 @@ need_venv() {
         echo "Installing Python packages into $checkout/.venv. This takes a few minutes, once." >&2
         need_python "${PYTHON:-python3}"
         [ -x "$checkout/.venv/bin/pip" ] || "${PYTHON:-python3}" -m venv "$checkout/.venv"
-        "$checkout/.venv/bin/pip" install --quiet --editable "$checkout${1:+[$1]}" >&2
+        "$checkout/.venv/bin/pip" install --quiet --use-pep517 --editable "$checkout${1:+[$1]}" >&2
         cp "$checkout/pyproject.toml" "$stamp"
     fi
     PATH="$checkout/.venv/bin:$PATH"

@@ -74,3 +74,9 @@ def specs():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """Every file under a folder, with its bytes."""
+    return lambda folder: {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

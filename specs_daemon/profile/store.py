@@ -133,7 +133,7 @@ class Profile:
 
         manifest = draft.manifest
         cached = cache.unpack(self.path / MODEL, manifest)
-        if cached and cached.current:
+        if cached and cached.current and not draft.recordings:  # which may mend a damaged take
             return cached.model
         takes = self._recordings(manifest, draft.recordings)
         if not any(takes):

@@ -6,8 +6,6 @@ import os
 import shlex
 import shutil
 import stat
-import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +15,7 @@ import numpy as np
 
 from specs_daemon import config
 from specs_daemon.actuators.doctor import check_targets
+from specs_daemon.audio import portaudio
 from specs_daemon.audio.effects import rms
 from specs_daemon.bus import addresses, client
 from specs_daemon.bus.requests import GetStatus
@@ -55,7 +54,7 @@ def examine(file: Path | None) -> Iterator[Finding]:
         "Commands": doctor.commands,
         "Permissions": doctor.permissions,
         "Disk": doctor.space,
-        "PortAudio": doctor.portaudio,
+        "PortAudio": doctor.sound_system,
         "Microphone": doctor.microphone,
         "Level": doctor.level,
         "Sockets": doctor.sockets,
@@ -67,6 +66,8 @@ def examine(file: Path | None) -> Iterator[Finding]:
             yield from (Finding(part, *outcome) for outcome in check())
         except SpecsError as error:
             yield Finding(part, "failed", str(error))
+        except Exception as error:  # such as a shipped file that the disk has damaged. The other checks must go on.
+            yield Finding(part, "failed", f"The check itself failed ({error!r}). Install SPECS again.")
 
 
 class _Doctor:
@@ -77,6 +78,7 @@ class _Doctor:
         self._config: config.Config | None = None
         self._profile: Profile | None = None
         self._has_portaudio = self._has_sockets = False
+        self._samples: dict[str, np.ndarray] = {}  # a take of each word
         self._room: np.ndarray | None = None
 
     def configuration(self) -> Outcomes:
@@ -91,20 +93,23 @@ class _Doctor:
         self._profile = profile
         yield "ok", f"{profile.path} has {manifest.summary}"
         for word in manifest.words:
-            whole = sum(map(profile.is_whole, takes := manifest.kept[word]))
+            takes = manifest.kept[word]
+            whole = [take for take in takes if profile.is_whole(take)]
+            if whole:
+                self._samples[word] = profile.audio(whole[-1])
             record_it = f"specs enroll {profile.quoted} --word {shlex.quote(word)}"
-            if whole < len(takes):
+            if lost := len(takes) - len(whole):
                 fix = f"Remove what is lost with specs takes, then record more with: {record_it}"
-                yield "failed", f'{len(takes) - whole} of the recordings of "{word}" cannot be read. {fix}'
-            elif whole < USUAL_TAKES:
-                yield "warning", f'"{word}" has only {whole} of {USUAL_TAKES} takes. Record the rest with: {record_it}'
+                yield "failed", f'{lost} of the recordings of "{word}" cannot be read. {fix}'
+            elif len(takes) < USUAL_TAKES:
+                yield "warning", f'"{word}" has only {len(takes)} of {USUAL_TAKES} takes. Record more with: {record_it}'
 
     def model(self) -> Outcomes:
-        if not self._profile:
+        if not (self._profile and self._samples):
             return
         before = self._profile.revision()
         model = self._profile.model()
-        word, (audio, *_) = next(item for item in self._profile.takes().items() if item[0])
+        word, audio = next(iter(self._samples.items()))
         if model.recognize(audio).best != word:
             yield "warning", f'It mistakes a take of "{word}". See which words are alike with: specs check'
         elif self._profile.revision() != before:
@@ -142,14 +147,11 @@ class _Doctor:
             else:
                 yield "ok", f"{free / 1e9:.1f} GB is free."
 
-    def portaudio(self) -> Outcomes:
-        probe = [sys.executable, "-P", "-c", "import sounddevice"]  # apart, because it can hang
-        try:
-            failed = subprocess.run(probe, capture_output=True, timeout=30).returncode
-        except subprocess.TimeoutExpired:
-            raise SpecsError("The sound system does not answer. Restart the box.") from None
-        if failed:
-            raise SpecsError("It does not start. Install it with: sudo apt install libportaudio2, or restart the box.")
+    def sound_system(self) -> Outcomes:
+        if not (
+            self._config and client.running(self._config)
+        ):  # on bare ALSA, a microphone that the daemon holds is not listed
+            portaudio.survey("input")
         self._has_portaudio = True
         yield "ok", "It is installed."
 
@@ -222,9 +224,7 @@ class _Doctor:
             )
 
     def _voice_db(self) -> float | None:
-        takes = self._profile.takes() if self._profile else {}
-        utterances = filter(None, (find_utterance(recordings[-1]) for word, recordings in takes.items() if word))
-        levels = [rms(utterance.audio) for utterance in utterances]
+        levels = [rms(utterance.audio) for utterance in filter(None, map(find_utterance, self._samples.values()))]
         return _decibels(float(np.median(levels))) if levels else None
 
 

@@ -13,9 +13,3 @@ def small(tmp_path, demo_takes):
             for audio in demo_takes[word][:3]:
                 draft.add(word, audio)
     return profile
-
-
-@pytest.fixture(scope="session")
-def contents():
-    """Every file under a folder, with its bytes."""
-    return lambda folder: {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
