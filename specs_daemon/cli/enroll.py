@@ -23,14 +23,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     source("--ignore", action="store_true", help="record a sound to ignore, such as a cough")
     add("--takes", metavar="N", type=_count, default=USUAL_TAKES, help="to record of each word (default %(default)s)")
     add("--microphone", metavar="NAME", help="part of a name from specs devices; by default the configuration's")
-    add("--method", metavar="NAME", help=f"one of {', '.join(methods.METHODS)}; kept with the profile")
+    add("--method", metavar="NAME", help=f"{', '.join(methods.METHODS)} or a variant; kept with the profile")
     add("--option", metavar="NAME=VALUE", type=_option, action="append", default=[], help="a setting of the method")
     config.add_option(parser)
 
 
 def main(options: argparse.Namespace) -> None:
-    if options.method not in (None, *methods.METHODS):
-        raise SpecsError(f'There is no method "{options.method}". Choose from: {", ".join(methods.METHODS)}')
     profile = Profile(options.profile or config.load(options.config).profile)
     manifest = _import(profile, options) if options.folder else _record(profile, options)
     _tell(f"{profile.path} is ready, with {manifest.summary}")
@@ -53,6 +51,7 @@ def _record(profile: Profile, options: argparse.Namespace) -> Manifest:
     from specs_daemon.setup.starter import load_if_any, words_needed
 
     manifest, settings = profile.manifest_or_empty(), load_if_any(options.config)
+    methods.classifier(options.method or manifest.method, dict(options.option))  # checked before anyone speaks
     if options.ignore or options.word:
         wanted = [IGNORED] if options.ignore else [checked_name(word) for word in options.word]
         prompts = plan(manifest, wanted, options.takes, more=True)

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from specs_daemon.audio.effects import gain, rms
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.frontend.utterance import find_utterance
-from specs_daemon.units import LONGEST_WORD_S
+from specs_daemon.units import LONGEST_WORD_S, RATE
 
 FAINT_DB = 10  # of the word over the room
+ROOM_S = 0.2  # with less silence than this, the room cannot be judged
 CLIPPED_LEVEL = 0.97
 CLIPPED_SHARE = 0.005  # of the word's samples. A recording that was only normalised has a few at full scale.
 
@@ -38,4 +40,9 @@ def inspect(audio: Audio) -> Flaw | None:
         return TOO_LONG
     if np.mean(np.abs(utterance.audio) >= CLIPPED_LEVEL) > CLIPPED_SHARE:
         return CLIPPED
-    return FAINT if utterance.snr_db < FAINT_DB else None
+    room = np.concatenate([audio[: int(utterance.start * RATE)], audio[int(utterance.end * RATE) :]])
+    if len(room) < ROOM_S * RATE:
+        return None
+    # Hiss lowers the detector's ratio, which stresses high notes, and hum lowers the plain one. So ask both.
+    faint = utterance.snr_db < FAINT_DB and rms(utterance.audio) < rms(room) * gain(FAINT_DB)
+    return FAINT if faint else None

@@ -17,7 +17,8 @@ METER_FLOOR_DB = -70
 
 def guide(session: Session, config: Config | None, microphone: str | None) -> None:
     """Run `session` to its end. If it stops sooner, say how to resume, and raise."""
-    console = Console(stderr=True, highlight=False, markup=False, soft_wrap=True)
+    console = Console(stderr=True, highlight=False, markup=False)
+    console.soft_wrap = not console.is_terminal
     try:
         with record(config, microphone) as recorder:
             recorder.prompt = session.prompts[0]

@@ -7,6 +7,8 @@ import soxr
 
 from specs_daemon import methods
 from specs_daemon.cli import main
+from specs_daemon.frontend.utterance import find_utterance
+from specs_daemon.profile.intake import FAINT, inspect
 from specs_daemon.profile.store import Profile
 from specs_daemon.units import MOST_TAKES, MOST_WORDS, RATE
 
@@ -157,3 +159,11 @@ def test_an_unknown_method_or_option_is_refused_and_changes_nothing(small, enrol
     assert "Choose from: specs" in enroll("--method", "magic", status=1)
     assert "ordre" in enroll("--option", "ordre=2", status=1)
     assert contents(small.path) == before
+
+
+def test_a_faint_take_is_pointed_out_but_a_quiet_voice_over_hiss_is_not(demo_takes):
+    take = np.pad(demo_takes["volume"][0], RATE // 2)
+    voice = find_utterance(take).audio.std()
+    hiss = np.random.default_rng(0).standard_normal(len(take), np.float32) * voice
+    assert inspect(take + 0.6 * hiss) == FAINT
+    assert inspect(0.02 * (take + 0.15 * hiss)) is None

@@ -89,14 +89,14 @@ def test_it_installs_and_the_demo_runs_outside_the_checkout(installed, root):
 
 
 def test_the_installed_unit_runs_with_nothing_left_to_compile(installed, root, demo_profile, contents):
-    """As systemd would start it, but for the sandbox: it says that it is ready, and feeds the watchdog."""
+    """As systemd would start it, but for the sandbox: it waits for a profile, is then ready, and feeds the watchdog."""
     home = root / "home/carer"
     service = read_unit(home / ".config/systemd/user/specs.service")["Service"]
     command = shlex.split(service["ExecStart"].replace("%h", str(home)))
     name, cache = service["Environment"].replace("%h", str(home)).split("=")
     file = Path(command[-1])
     file.write_text(file.read_text().replace(" /home/carer", f" {home}"))
-    shutil.copytree(demo_profile, config.load(file).profile)
+    arriving = shutil.copytree(demo_profile, root / "arriving")
     compiled = contents(Path(cache))
     with SoundServer() as server, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(str(root / "notify"))
@@ -104,6 +104,9 @@ def test_the_installed_unit_runs_with_nothing_left_to_compile(installed, root, d
         env = os.environ | OFFLINE | server.env | {name: cache, "NOTIFY_SOCKET": str(root / "notify")}
         with subprocess.Popen(command, env=env, cwd="/") as daemon:
             try:
+                while b"There is no profile" not in (message := manager.recv(4096)):
+                    assert b"READY=1" not in message
+                arriving.rename(config.load(file).profile)
                 awaited = {b"READY=1", b"WATCHDOG=1"}
                 while awaited:
                     awaited -= set(manager.recv(4096).split())
