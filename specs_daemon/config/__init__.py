@@ -18,7 +18,7 @@ from specs_daemon.config.reader import Setting, field_name, suggest
 from specs_daemon.errors import SpecsError
 from specs_daemon.words import key, tidy
 
-OTHER_SECTIONS = ("mqtt", "home_assistant", "infrared", "relays", "switches", "actions", "when_deaf", "panel")
+OTHER_SECTIONS = ("mqtt", "home_assistant", "relays", "switches", "actions", "health", "panel")
 USUAL_FILES = ("specs.yaml", "~/.config/specs/specs.yaml", "/etc/specs/specs.yaml")
 MOST_COMMANDS = 500
 LONGEST_COMMAND = 200  # characters
