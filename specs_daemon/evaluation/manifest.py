@@ -15,6 +15,7 @@ from specs_daemon.errors import SpecsError
 NEEDED = ("file", "speaker", "word")
 COLUMNS = (*NEEDED, "session")
 LARGEST_MB = 10
+MOST_TITLE_ROWS = 50
 
 
 @dataclass(frozen=True)
@@ -56,15 +57,28 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     if len(data) > LARGEST_MB * 2**20:
         raise SpecsError(f"{path} is larger than {LARGEST_MB} MB. Name a folder, or a CSV list of recordings.")
     text = str(from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best())
-    for delimiter in ",;\t":
-        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-        try:
-            for row in reader:
-                if set(NEEDED) <= set(headings := list(map(words.key, row))):
-                    return headings, [(reader.line_num, row) for row in reader]
-        except csv.Error:
-            raise SpecsError(f"{path} line {reader.line_num} cannot be read. Check its quotes.") from None
+    lines = io.StringIO(text, newline="").readlines()
+    for number, line in enumerate(lines[:MOST_TITLE_ROWS], 1):
+        for delimiter in ",;\t":
+            headings = [
+                words.key(cell)
+                for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            ]
+            if set(NEEDED) <= set(headings):
+                return headings, _rows(path, lines, number, delimiter)
     raise SpecsError(
         f"{path} has no row of headings with file, speaker and word. Add one, and save it as CSV UTF-8. "
         "Or name a folder of recordings."
     )
+
+
+def _rows(path: Path, lines: list[str], skipped: int, delimiter: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader(lines[skipped:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line = [], skipped + 1
+    try:
+        for row in reader:
+            rows.append((line, row))
+            line = skipped + reader.line_num + 1
+    except csv.Error:
+        raise SpecsError(f"{path} line {line} cannot be read. Check that its quotes are in pairs.") from None
+    return rows
