@@ -8,10 +8,12 @@ with LiveDaemon(sound_server, write_config(tmp_path, demo_profile)) as daemon:
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import zmq
 from sound_server import wait_until
@@ -31,10 +33,10 @@ def write_config(folder, profile, text=COMMANDS):
 class LiveDaemon:
     """`events` holds what it has printed, as dictionaries. It can be stopped and started again."""
 
-    def __init__(self, server, file, env=None):
+    def __init__(self, server, file, env=None, launcher=()):
         self.server, self.file, self.config = server, file, config.load(file)
         self._env = {**os.environ, **server.env, **(env or {})}
-        self._subscribers = []
+        self._launcher, self._subscribers = launcher, []
 
     def __enter__(self):
         self.start()
@@ -49,7 +51,7 @@ class LiveDaemon:
         self._log = self.file.with_suffix(".log")
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "specs_daemon", "run", "--config", self.file, "--json"],
+                [*self._launcher, sys.executable, "-m", "specs_daemon", "run", "--config", self.file, "--json"],
                 env={name: value for name, value in self._env.items() if value is not None},
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -59,6 +61,7 @@ class LiveDaemon:
 
     def stop(self, kill=False):
         self.process.kill() if kill else self.process.terminate()
+        self.process.send_signal(signal.SIGCONT)
         self.process.wait()
         self._reader.join()
         self.process.stdout.close()
@@ -66,6 +69,15 @@ class LiveDaemon:
 
     def log(self):
         return self._log.read_text()
+
+    def children(self):
+        """The command line of each, by process id."""
+        pids = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
+        return {int(pid): Path(f"/proc/{pid}/cmdline").read_text() for pid in pids}
+
+    def mapped(self):
+        """The libraries that it has loaded."""
+        return Path(f"/proc/{self.process.pid}/maps").read_text()
 
     def of(self, kind):
         return [event for event in list(self.events) if event["type"] == kind]

@@ -23,7 +23,7 @@ import soxr
 from specs_daemon.audio import cues
 from specs_daemon.units import RATE
 
-ROOM_TONE_DB = -66  # a real microphone never gives exact zeros
+ROOM_TONE_DB = -54  # a real microphone never gives exact zeros; and the room tone of a scene must hardly add to it
 
 
 def wait_until(condition, timeout_s=60):
@@ -38,7 +38,7 @@ def wait_until(condition, timeout_s=60):
 class SoundServer:
     """With `echo`, the microphone hears the speaker. Without `room_tone`, it is muted whenever nothing is played.
 
-    The device called "default" takes any number of channels, and the one called "studio" only `channels`.
+    The microphone has two names, "default" and "studio".
     """
 
     def __init__(self, rate=RATE, channels=1, echo=False, room_tone=True):
@@ -51,9 +51,7 @@ class SoundServer:
         (self.folder / "alsa.conf").write_text(
             'pcm.default { type asym\n capture.pcm { type pulse device "mic.monitor" }\n'
             f' playback.pcm {{ type pulse device "{self._output}" }} }}\n'
-            f'pcm.studio {{ type multi slaves.a {{ pcm {{ type pulse device "mic.monitor" }} channels {channels} }}\n'
-            + "".join(f" bindings.{index} {{ slave a channel {index} }}\n" for index in range(channels))
-            + "}\n"
+            'pcm.studio { type asym capture.pcm { type pulse device "mic.monitor" } }\n'
         )
         self.env = {
             "PULSE_SERVER": f"unix:{self.folder}/s",

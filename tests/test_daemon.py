@@ -44,6 +44,7 @@ def daemon(shared):
     shared.forget()
     yield shared
     shared.unsubscribe()
+    wait_until(lambda: np.abs(shared.server.speaker()[-RATE // 3 :]).max() < 0.02)
     wait_until(lambda: not shared.status().subscribed and shared.status().state == "listening")
 
 
@@ -87,6 +88,21 @@ def test_an_acknowledgement_becomes_a_cue_that_the_box_does_not_take_for_a_word(
         daemon.server.wait_for_cue(outcome)
     daemon.wait_a_beat()
     assert not daemon.of("word") and not daemon.of("rejected")
+
+
+def test_a_late_cue_waits_for_the_end_of_the_word_being_said(daemon, scene):
+    with client.Subscriber.commands(daemon.config, acknowledges=True) as bridge:
+        wait_until(lambda: bridge.socket.poll(0) or daemon.status().subscribed)
+        slow = daemon.ask(requests.Say("lamp off")).id
+        daemon.server.wait_for_cue("heard")
+        playing = daemon.server.play(scene("lamp on", margin_s=0.8).audio, wait=False)
+        wait_until(lambda: daemon.status().level_db < -45)
+        wait_until(lambda: daemon.status().level_db > -35)
+        daemon.ask(requests.Acknowledge(slow, True))
+        daemon.wait_for("command", command="lamp on")
+        daemon.server.wait_for_cue("done")
+        daemon.ask(requests.Acknowledge(daemon.of("command")[-1]["id"], True))
+        playing.wait()
 
 
 def test_specs_listen_prints_the_commands_that_begin_with_a_prefix(daemon, specs):
@@ -160,7 +176,7 @@ def test_a_new_subscriber_gets_the_status_and_then_levels(daemon):
     with client.Subscriber.events(daemon.config, "status") as news:
         assert news.receive(30).commands == ("lamp on", "lamp off", "radio on", "alarm")
     with client.Subscriber.events(daemon.config, "level") as news:
-        assert wait_until(lambda: -75 < news.receive(30).rms_db < -55)
+        assert wait_until(lambda: -60 < news.receive(30).rms_db < -50)
 
 
 def test_the_sockets_are_closed_to_other_users(daemon):

@@ -33,7 +33,8 @@ CUES = {
     "calling": [(1760, 0.14), (1319, 0.14)] * 2,
 }
 RAMP_S = 0.008
-LEAD_S, TRAIL_S = 0.02, 0.1  # allowed around a cue, for the way from the speaker back to the microphone
+LEAD_S, TRAIL_S = 0.02, 0.07  # allowed around a cue, for the way from the speaker back to the microphone
+FLUSH_S = 0.06  # of silence after a cue, because stopping a stream can discard what is still buffered
 STALE_S = 4.0  # a cue that has waited this long would mislead
 GIVE_UP_S = 8
 
@@ -92,6 +93,7 @@ def _serve(speaker: str | None, volume: float) -> None:
             now, seconds = time.monotonic(), sum(seconds for _, seconds in CUES[cue])
             print(json.dumps([now - LEAD_S, now + stream.latency + seconds + TRAIL_S]), flush=True)
             stream.write(sound)
+            stream.write(bytes(2 * stream.channels * round(stream.samplerate * (stream.latency + FLUSH_S))))
         signal.alarm(0)
 
 

@@ -101,6 +101,6 @@ class Subscriber:
 
 
 def _socket(kind: int) -> zmq.Socket:
-    opened = zmq.Context.instance().socket(kind)
+    opened: zmq.Socket = zmq.Context.instance().socket(kind)
     opened.linger = 0
     return opened

@@ -15,6 +15,7 @@ import zmq
 from zmq.auth import create_certificates, load_certificate, load_certificates
 from zmq.auth.thread import ThreadAuthenticator
 
+from specs_daemon.bus import addresses
 from specs_daemon.config import Config
 from specs_daemon.errors import SpecsError
 
@@ -37,6 +38,9 @@ def make(config: Config, name: str) -> Path:
             create_certificates(keys, "server")
         public, secret = create_certificates(keys, name, {"server": _load(keys / "server.key_secret")[0].decode()})
         Path(public).rename(allowed)
+        if os.geteuid() == 0 and (sockets := addresses.folder(config)).exists():  # or the service could not read them
+            for path in (keys, allowed.parent, allowed, keys / "server.key", keys / "server.key_secret"):
+                os.chown(path, sockets.stat().st_uid, sockets.stat().st_gid, follow_symlinks=False)
     except OSError as error:
         raise SpecsError(f"{keys} cannot be written: {error.strerror}. Run this as the service's user.") from None
     finally:

@@ -6,6 +6,8 @@ import os
 import socket
 from contextlib import suppress
 
+STILL_STARTING = "EXTEND_TIMEOUT_USEC=30000000"
+
 
 def notify(*assignments: str) -> None:
     """Tell systemd such things as "READY=1" and "WATCHDOG=1". It never blocks, and outside a service does nothing."""

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import logging
+import os
 import signal
 import sys
+from functools import partial
 from pathlib import Path
 
 from specs_daemon import config, events
@@ -18,18 +20,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--input", type=Path, metavar="AUDIO", help="go through this recording, then exit")
     parser.add_argument("--publish", action="store_true", help="with --input, publish its commands")
     parser.add_argument("--json", action="store_true", help="print each event as a line of JSON")
+    parser.add_argument(
+        "--wait",
+        action="store_true",
+        default="NOTIFY_SOCKET" in os.environ,
+        help="stay up until a missing or faulty profile or configuration is put right, as a service always does",
+    )
 
 
 def main(options: argparse.Namespace) -> None:
-    settings = config.load(options.config)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("specs_daemon").setLevel(logging.INFO)
     if options.input:
-        _replay(settings, options)
+        _replay(config.load(options.config), options)
     elif options.publish:
         raise SpecsError("--publish goes with --input. Leave it out: from a microphone, commands are always published.")
     else:
-        _serve(settings, options.json)
+        _serve(options)
 
 
 def _replay(settings: config.Config, options: argparse.Namespace) -> None:
@@ -43,11 +50,12 @@ def _replay(settings: config.Config, options: argparse.Namespace) -> None:
             print(f"{event.t:8.2f} s  {sentence}")
 
 
-def _serve(settings: config.Config, as_json: bool) -> None:
+def _serve(options: argparse.Namespace) -> None:
+    from specs_daemon.daemon.loader import wait_for_config
     from specs_daemon.daemon.loop import serve
 
     def echo(event: events.Event) -> None:
-        if as_json and not isinstance(event, events.Level):
+        if options.json and not isinstance(event, events.Level):
             print(events.encode(event).decode(), flush=True)
         if not isinstance(event, events.Rejected) and (sentence := describe(event)):  # a television would fill the log
             print(sentence, file=sys.stderr)
@@ -55,4 +63,6 @@ def _serve(settings: config.Config, as_json: bool) -> None:
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: signals.append(received))
-    serve(settings, echo, stopped=lambda: bool(signals))
+    stopped = partial(bool, signals)
+    if settings := wait_for_config(options.config, stopped) if options.wait else config.load(options.config):
+        serve(settings, options.wait, echo, stopped)

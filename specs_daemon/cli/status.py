@@ -35,7 +35,7 @@ def _lines(status: events.Status) -> Iterator[str]:
     for call in status.calls:
         yield f'URGENT CALL: "{call.command}", made {_ago(call.time)}. End it with: specs say --end-call'
     for part, message in status.faults.items():
-        kept = part in ("configuration", "profile")
+        kept = status.words and part in ("configuration", "profile")
         yield f"The changed {part} was refused, and the old one is in use. {message}" if kept else f"Fault: {message}"
     if status.microphone:
         yield f'The microphone is "{status.microphone}", and its level is {status.level_db:.0f} dB.'

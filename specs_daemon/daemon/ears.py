@@ -12,9 +12,11 @@ from specs_daemon.units import RATE
 RETRY_S = 1.5
 MUTED_S = 5.0  # of samples that never change
 SILENCE_DB = -120.0
+QUIETEST_ROOM_DB = -80.0
 STIR_DB = 4.0  # over the quietest recent level
+TALK_DB = 12.0
 FLOOR_RISE_DB = 2.0  # a second
-CALM_AFTER_S = 1.0
+CALM_AFTER_S, PAUSE_AFTER_S = 1.0, 0.18
 MUTED = "The microphone is muted: it gives only silence. Check its mute button, and its level in alsamixer."
 
 
@@ -26,7 +28,7 @@ class Ears:
         self.alive = False  # whether it has given real sound since it was opened, and still does
         self.level_db = SILENCE_DB
         self._retry_at = self._flat_s = self._calm_s = 0.0
-        self._floor_db = 0.0
+        self._floor_db, self._pause_s = 0.0, math.inf
 
     @property
     def name(self) -> str:
@@ -36,6 +38,11 @@ class Ears:
     def calm(self) -> bool:
         """Whether nothing has stirred lately, so that no decision can be due."""
         return self._calm_s >= CALM_AFTER_S
+
+    @property
+    def talking(self) -> bool:
+        """Whether a word may be under way."""
+        return self.alive and self._pause_s < PAUSE_AFTER_S
 
     def use(self, config: Config) -> None:
         if self._wanted != (config.microphone, config.channel):
@@ -66,8 +73,9 @@ class Ears:
         swing = captured.audio - captured.audio[0]  # exactly zero if muted, even with a DC offset
         seconds, power = len(swing) / RATE, float(swing @ swing) / len(swing) - (float(swing.sum()) / len(swing)) ** 2
         self.level_db = max(SILENCE_DB, 10 * math.log10(max(power, 1e-30)))
-        self._floor_db = min(self.level_db, self._floor_db + FLOOR_RISE_DB * seconds)
+        self._floor_db = max(QUIETEST_ROOM_DB, min(self.level_db, self._floor_db + FLOOR_RISE_DB * seconds))
         self._calm_s = 0.0 if self.level_db > self._floor_db + STIR_DB else self._calm_s + seconds
+        self._pause_s = 0.0 if self.level_db > self._floor_db + TALK_DB else self._pause_s + seconds
         if self.level_db > SILENCE_DB:
             self.problem, self.alive, self._flat_s = None, True, 0.0
         else:

@@ -34,7 +34,7 @@ class Hearing:
         self._report = report
         self._heard_until = time.monotonic()  # the moment that the pipeline's present time stands for
         self._source: object = None  # the microphone that the pipeline last heard
-        self._ready = self._started = False
+        self._ready = self.started = False
         self._owes_cue = True  # whether the user has yet to hear "ready"
         self._beat_at = self._lost_at = 0.0
 
@@ -45,10 +45,14 @@ class Hearing:
     @property
     def state(self) -> Literal["starting", "listening", "asleep", "recording", "deaf"]:
         if not (self._ready and self.pipeline):
-            return "deaf" if self.ears.problem else "starting"
+            return "deaf" if self.ears.problem or self._unloadable else "starting"
         if self.lease.prompt is not None:
             return "recording"
         return "asleep" if self.pipeline.conversation.asleep else "listening"
+
+    @property
+    def _unloadable(self) -> bool:
+        return self.pipeline is None and any(part in self._report.faults for part in ("configuration", "profile"))
 
     @property
     def alert(self) -> bool:
@@ -65,7 +69,6 @@ class Hearing:
         return self.pipeline.conversation
 
     def use(self, model: Recogniser, config: Config) -> list[Event]:
-        self.ears.use(config)
         if self.pipeline:
             return self.pipeline.swap(model, config)
         self.pipeline, self._heard_until = Pipeline(model, config), time.monotonic()
@@ -131,11 +134,13 @@ class Hearing:
         if ears.problem:
             afresh = ears.problem != MUTED and report.faults.get("microphone", MUTED) == MUTED
             self._owes_cue |= report.warn(now, afresh)  # some microphones mute themselves in every pause
+        elif self._unloadable and self.lease.prompt is None:
+            report.warn(now)
         report.fault("microphone", ears.problem)
         if now - self._lost_at > OVERLOADED_S:
             report.fault("processor", None)
         was_ready, self._ready = self._ready, ears.alive and (self._ready or processed)
-        report.attentive = self.state not in ("asleep", "recording")
+        report.attentive = self.state != "asleep" and self.lease.prompt is None
         if self._ready and not was_ready:
             report.tell(events.Ready(ears.name, t=self.t))
         if self._ready and self._owes_cue:
@@ -143,7 +148,7 @@ class Hearing:
             report.play("ready")
         if processed and now >= self._beat_at:
             self._beat_at = now + BEAT_S
-            systemd.notify("WATCHDOG=1", *() if self._started else ["READY=1"])
-            self._started = True
+            systemd.notify("WATCHDOG=1", *() if self.started else ["READY=1"])
+            self.started = True
             if self._ready:
                 report.tell(events.Heartbeat(t=self.t))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,8 +13,10 @@ from queue import SimpleQueue
 import numpy as np
 
 from specs_daemon import config as configuration
-from specs_daemon.bus import addresses
-from specs_daemon.config import Config
+from specs_daemon.audio.cues import Player
+from specs_daemon.bus import addresses, systemd
+from specs_daemon.config import Config, CueSettings
+from specs_daemon.daemon.report import REMIND_S
 from specs_daemon.engine.recogniser import Recogniser
 from specs_daemon.errors import SpecsError
 from specs_daemon.pipeline import Pipeline
@@ -25,16 +28,35 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Outcome:
-    """A pair that is known to work together, if there is one, and what was refused, by part."""
+    """The configuration to use, a model that suits it if there is one, and what was refused, by part."""
 
     config: Config
     model: Recogniser | None = None
     refused: dict[str, str] = field(default_factory=dict)
 
 
+def wait_for_config(file: Path | None, stopped: Callable[[], bool]) -> Config | None:
+    """Sound the fault cue now and then until the file can be read. None if `stopped` first."""
+    problem, remind_at = "", 0.0
+    while not stopped():
+        try:
+            return configuration.load(file)
+        except SpecsError as error:
+            if str(error) != problem:
+                log.error("Fault: %s", problem := str(error))
+        systemd.notify(systemd.STILL_STARTING, f"STATUS=Deaf. {problem}")
+        if time.monotonic() >= remind_at:
+            remind_at, player = time.monotonic() + REMIND_S, Player(None, CueSettings().volume)
+            player.play("fault")
+            player.close(patience_s=3)
+        time.sleep(1)
+    return None
+
+
 class Loader:
     def __init__(self, config: Config) -> None:
         self._config = self._proposed = config  # the one in use, and the last one that could be read
+        self._loaded = False
         self._outcomes: SimpleQueue[Outcome] = SimpleQueue()
         self._seen = self._tried = self._revision()
         self._start(self._first)
@@ -70,8 +92,8 @@ class Loader:
         except SpecsError as error:
             outcome = Outcome(self._config, refused={"configuration": str(error)})
         if outcome.model is None:
-            fallback = self._prepare(self._config)
-            return Outcome(self._config, fallback.model, outcome.refused)
+            model = self._prepare(self._config).model if self._loaded else None
+            return Outcome(self._config if self._loaded else outcome.config, model, outcome.refused)
         self._config = outcome.config
         return outcome
 
@@ -86,6 +108,7 @@ class Loader:
         except Exception as error:  # the old pair must go on listening, whatever is wrong with the new
             log.exception("Loading failed")
             return Outcome(config, refused={part: f"The {part} cannot be used ({error}). Run: specs doctor"})
+        self._loaded = True
         return Outcome(config, model)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import cast
+from typing import Any, cast
 
 import zmq
 from msgspec.structs import replace
@@ -26,10 +26,10 @@ DOZE_MS = 200  # in a calm room audio is taken this seldom, which is sooner than
 WATCH_S = 1.0
 
 
-def serve(config: Config, echo: Callable[[Event], None], stopped: Callable[[], bool]) -> None:
-    """Listen until `stopped`. Only a failure to start raises SpecsError."""
+def serve(config: Config, wait: bool, echo: Callable[[Event], None], stopped: Callable[[], bool]) -> None:
+    """Listen until `stopped`. With `wait`, a missing or unsuitable profile is a fault and not an error."""
     with Server(config) as server, ExitStack() as closing:
-        daemon = Daemon(config, server, echo)
+        daemon = Daemon(config, server, wait, echo)
         closing.callback(daemon.report.close)
         closing.callback(daemon.hearing.ears.close)
         closing.callback(systemd.notify, "STOPPING=1")
@@ -38,8 +38,8 @@ def serve(config: Config, echo: Callable[[Event], None], stopped: Callable[[], b
 
 
 class Daemon:
-    def __init__(self, config: Config, server: Server, echo: Callable[[Event], None]) -> None:
-        self._config, self._server = config, server
+    def __init__(self, config: Config, server: Server, wait: bool, echo: Callable[[Event], None]) -> None:
+        self._config, self._server, self._wait = config, server, wait
         self._loader = Loader(config)
         self.report = Report(server.events, config.cues, lambda: self.hearing.t, echo)
         self.hearing = Hearing(config, self.report)
@@ -52,7 +52,7 @@ class Daemon:
         """Wait for something to do, and do it."""
         server, hearing = self._server, self.hearing
         metered = server.events.audience("level")
-        sources: list[object] = [server.control, server.commands.socket, server.events.socket]
+        sources: list[Any] = [server.control, server.commands.socket, server.events.socket]
         if hearing.ears.microphone and (metered or hearing.alert):
             sources.append(hearing.ears.microphone.fileno())
         ready = dict(zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], DOZE_MS))
@@ -69,15 +69,17 @@ class Daemon:
         if server.control in ready:
             server.answer(self._respond)
         self._keep_time(now)
+        self.report.sound(hearing.ears.talking)
         self._show_status(server.events.take_arrival())
 
     def _adopt(self, outcome: Outcome) -> None:
-        if outcome.model is None and self.hearing.pipeline is None:
+        if outcome.model is None and self.hearing.pipeline is None and not self._wait:
             self.report.play("fault")
             raise SpecsError(*outcome.refused.values())
+        self._config = outcome.config
+        self.report.use(outcome.config.cues)
+        self.hearing.ears.use(outcome.config)
         if outcome.model:
-            self._config = outcome.config
-            self.report.use(outcome.config.cues)
             self._handle(self.hearing.use(outcome.model, outcome.config))
             if not outcome.refused:
                 self.report.tell(events.Loaded(outcome.model.words, self._commands(), t=self.hearing.t))
@@ -94,8 +96,8 @@ class Daemon:
             self._tell(self._delivery.overdue(now, t))
             self._loader.watch()
             self.hearing.memory.forget_old()
-            if self.hearing.pipeline is None:
-                systemd.notify("EXTEND_TIMEOUT_USEC=30000000")  # training a profile can take minutes
+            if not self.hearing.started:
+                systemd.notify(systemd.STILL_STARTING)
 
     def _handle(self, happened: Iterable[Event], captured: float | None = None) -> list[Event]:
         """Act on the pipeline's events, and return what they came to."""

@@ -12,6 +12,8 @@ from specs_daemon.config import CueSettings
 from specs_daemon.errors import SpecsError
 from specs_daemon.events import Event, Noted
 
+PATIENT_CUES = ("done", "failed", "not_understood", "fault", "ready")  # the others answer a word just ended
+PATIENCE_S = 2.0
 REMIND_S = 300.0  # between two fault cues, while the box stays deaf or overloaded
 
 
@@ -24,7 +26,8 @@ class Report:
         self.faults: dict[str, str] = {}
         self.recent: dict[type, Noted] = {}
         self.attentive = True  # while asleep or recording, what goes unheeded makes no sound
-        self._remind_at = 0.0
+        self._remind_at = self._play_by = 0.0
+        self._waiting: list[str] = []
 
     def use(self, cues: CueSettings) -> None:
         if cues != self._cues:
@@ -46,12 +49,26 @@ class Report:
         if message and message != self.faults.get(part):
             self.faults[part] = message
             self.tell(events.Fault(part, message, t=self._clock()))
-        elif not message and self.faults.pop(part, None):
+            if part in ("configuration", "profile", "disk") and self.attentive:
+                self.warn(time.monotonic(), afresh=True)
+        elif not message and part in self.faults:
+            del self.faults[part]
             self.tell(events.Recovered(part, t=self._clock()))
 
     def play(self, cue: str) -> None:
+        """Queue a cue for `sound`."""
+        latest = time.monotonic() + PATIENCE_S * (cue in PATIENT_CUES)
+        self._play_by = min(self._play_by, latest) if self._waiting else latest
+        self._waiting.append(cue)
+
+    def sound(self, talking: bool) -> None:
+        """Play the queued cues. One that can wait does not cover a word that is being said."""
+        if talking and time.monotonic() < self._play_by:
+            return
+        cues, self._waiting = self._waiting, []
         try:
-            self._player.play(cue)
+            for cue in cues:
+                self._player.play(cue)
         except OSError as error:
             self.fault("speaker", f"Cues cannot be played: {error.strerror}. Restart the box.")
 
@@ -74,7 +91,8 @@ class Report:
         return intervals
 
     def close(self) -> None:
-        self._player.close(patience_s=1.5)
+        self.sound(talking=False)
+        self._player.close(patience_s=2.0)
 
     def _cue_for(self, event: Event) -> str | None:
         match event:
@@ -96,6 +114,4 @@ class Report:
                 return "asleep"
             case events.Woke():
                 return "ready"
-            case events.Fault(part="configuration" | "profile" | "disk"):
-                return "fault"
         return None

@@ -27,4 +27,4 @@ def _save_if_possible(cache: Cache, signature: Any, compiled: Any) -> None:
         _save(cache, signature, compiled)
 
 
-Cache.load_overload, Cache.save_overload = _load_or_forget, _save_if_possible  # type: ignore[method-assign, assignment]
+Cache.load_overload, Cache.save_overload = _load_or_forget, _save_if_possible  # type: ignore[method-assign]
