@@ -103,7 +103,7 @@ class Bridge:
         plan = self._plan
         if delivery := self._deliveries.get(command.id):
             self._deliveries.move_to_end(command.id)
-            if delivery.outcome:  # a restarted daemon has not heard it
+            if delivery.outcome and not command.repeat:  # a restarted daemon is waiting to hear it
                 spawn(self._tell, delivery.outcome)
             return
         delivery = self._deliveries[command.id] = Delivery()
@@ -146,9 +146,7 @@ class Bridge:
         except SpecsError as error:
             log.warning("%s", error)
             if isinstance(error, NoDaemon) and command and command.urgent:  # help must not depend on the daemon
-                actions = plan.actions_for(command.name)
-                extra = [plan.discovery] if plan.discovery and plan.discovery not in actions else []
-                self._insist(command.name, [*actions, *extra], self._own_call)
+                self._insist(command.name, plan.actions_for(command.name), self._own_call)
 
     def _watch_health(self) -> None:
         plan, now = self._plan, time.monotonic()

@@ -63,7 +63,7 @@ class Plan:
             from specs_daemon.actuators.discovery import Discovery
             from specs_daemon.actuators.mqtt import Broker
         except ModuleNotFoundError:
-            raise section.error("MQTT is not installed. Install it with: pip install 'specs-daemon[bridge]'") from None
+            raise section.error("MQTT is not installed. In the checkout, run: pip install '.[bridge]'") from None
         self._broker = Broker(section, self.secrets)
         if self._broker.settings.discovery:
             self.discovery = Discovery(self.config, self._broker)
