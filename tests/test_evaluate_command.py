@@ -3,6 +3,9 @@
 import csv
 import json
 import shutil
+import signal
+import subprocess
+import sys
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -35,10 +38,10 @@ def survey(specs, folder, tmp_path_factory):
     return json.loads(done.stdout)["results"], out
 
 
-def test_the_survey_runs_every_protocol_that_the_recordings_allow(survey):
+def test_the_survey_runs_as_many_takes_as_the_recordings_allow(survey):
     rows = {(row["protocol"], row["takes"], row["snr_db"]): row for row in survey[0] if row["method"] == "dtw-svm"}
     clean = {key[:2]: row["tests"] for key, row in rows.items() if key[2] is None}
-    assert clean == {("takes", 3): 48, ("takes", 5): 16, ("sessions", 3): 48, ("speakers", 3): 48, ("speakers", 5): 48}
+    assert clean == {("takes", 3): 48, ("takes", 5): 16, ("sessions", 3): 48}
     assert {key[1:] for key in rows if key[2]} == {(3, 15), (3, 5)}
     assert rows["takes", 3, None]["errors"] <= 2
     for row in survey[0]:
@@ -63,7 +66,7 @@ def test_the_page_needs_no_other_file_and_shows_names_as_text(survey):
         page.on("request", lambda request: fetched.append(request.url))
         page.goto(address := (survey[1] / "r.html").as_uri())
         assert fetched == [address]
-        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
+        assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
         assert set(page.locator(".matrix th").all_text_contents()) == set(NAMES.values())
         assert f"{survey[0][0]['error_percent']:.1f}%" in page.locator("td").first.inner_text()
 
@@ -71,6 +74,24 @@ def test_the_page_needs_no_other_file_and_shows_names_as_text(survey):
 def test_the_terminal_shows_each_speaker_and_names_as_they_are(specs, folder):
     shown = specs("evaluate", folder / "list.csv", "--method", "dtw", "--takes", "2-3", env={"COLUMNS": "120"}).stdout
     assert all(text in shown for text in (*NAMES.values(), "ann", "bo", "2 takes", "3 takes", "95% interval"))
+
+
+def test_a_paper_sets_the_methods_and_protocols_and_options_change_them(specs, folder):
+    done = specs("evaluate", folder, "--paper", "templates", "--takes", "2", "--folds", "1", "--json")
+    rows = json.loads(done.stdout)["results"]
+    assert {(row["protocol"], row["takes"], row["tests"]) for row in rows} == {("takes", 2, 32), ("speakers", 2, 48)}
+    assert len({row["method"] for row in rows}) == 8
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_stopping_the_command_stops_its_workers(folder, stop):
+    command = [sys.executable, "-m", "specs_daemon", "evaluate", folder, "--takes", "1-5", "--method", "hmm"]
+    command += ["hmm-mfcc", "hmm-mfdwc", "hmm:states=30"]  # seconds of work that is never done
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any("Testing" in line for line in process.stderr)
+        process.send_signal(stop)
+        assert "Traceback" not in process.stderr.read()  # which ends only when every worker has gone
+    assert process.returncode in (130, -signal.SIGKILL)
 
 
 def test_one_seed_gives_one_result(specs, folder):

@@ -6,6 +6,7 @@ import argparse
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -18,15 +19,15 @@ from specs_daemon.units import MOST_TAKES
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         f"Methods: {', '.join([*methods.METHODS, *methods.VARIANTS])}. Without --paper, --protocol, --takes or --snr, "
-        "it surveys every protocol that the recordings allow, on two folds."
+        "it makes a quick survey: 3, 5 and 10 takes, noise, and sessions if there are any, on two folds."
     )
-    add, several = parser.add_argument, {"nargs": "+", "action": "extend"}
+    add, add_list = parser.add_argument, partial(parser.add_argument, nargs="+", action="extend")
     add("source", metavar="DIR", type=Path, help="holds WORD/* or SPEAKER/WORD/*; or a CSV of file, speaker, word")
     add("--paper", choices=PAPERS, help="repeat a paper's experiment; other options change parts of it")
-    add("--method", metavar="NAME", **several, help="with any options, as in dtw-svm:order=2,alpha=0.5")
-    add("--protocol", choices=PROTOCOLS, **several, help="test on the same speaker, other sessions or other speakers")
-    add("--takes", metavar="N", type=_sizes, **several, help="takes a word to train on, such as 3 5 or 3-15")
-    add("--snr", metavar="DB", type=_within(float, -30, 100), **several, help="also test in white noise at these SNRs")
+    add_list("--method", metavar="NAME", help="with any options, as in dtw-svm:order=2,alpha=0.5")
+    add_list("--protocol", choices=PROTOCOLS, help="test on the same speaker, other sessions or other speakers")
+    add_list("--takes", metavar="N", type=_sizes, help="takes a word to train on, such as 3 5 or 3-15")
+    add_list("--snr", metavar="DB", type=_within(float, -30, 100), help="also test in white noise at these SNRs")
     add("--folds", metavar="N", type=_within(int, 1, 10_000), help="at most this many for each speaker and --takes")
     add("--seed", metavar="N", type=_within(int, 0, 2**32 - 1), default=0, help="chooses the folds and the noise")
     add("--reference-speaker", metavar="NAME", help="whose take centroid-first aligns to, for unseen speakers")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any, Self
 
 import msgspec
@@ -52,7 +53,7 @@ class Classifier(msgspec.Struct, frozen=True):
         """`fit`, and each take's (words,) distances as if it had been left out. Infinity is unknown."""
         fitted = self.fit(sequences, labels)
         held_out, name = np.empty((len(labels), labels.max() + 1)), self.namer(fitted)
-        for index in np.flatnonzero(np.bincount(labels)[labels] == 1):
+        for index in np.flatnonzero(np.bincount(labels)[labels] == 1).tolist():
             held_out[index] = name(sequences[index])[1]
             held_out[index, labels[index]] = np.inf
         for kept, left in cross_validation(labels, 3):
@@ -99,7 +100,7 @@ def nearest(distances: np.ndarray) -> tuple[int, np.ndarray]:
 
 
 def by_word(sequences: Sequence[Frames], labels: np.ndarray) -> list[list[Frames]]:
-    return [[sequences[index] for index in np.flatnonzero(labels == label)] for label in range(labels.max() + 1)]
+    return [list(compress(sequences, labels == label)) for label in range(labels.max() + 1)]
 
 
 def cross_validation(labels: np.ndarray, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:

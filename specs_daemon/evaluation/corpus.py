@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from specs_daemon import words
@@ -37,11 +38,11 @@ def list_corpus(source: Path) -> list[Entry]:
     spellings: dict[tuple[str, str], str] = {}
 
     def spelt(kind: str, name: str) -> str:
-        printable = "".join(letter if letter.isprintable() else " " for letter in name)
+        printable = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in name)
         return spellings.setdefault((kind, words.key(printable)), words.tidy(printable))
 
     return [
-        replace(entry, **{kind: spelt(kind, getattr(entry, kind)) for kind in ("speaker", "word", "session")})
+        Entry(entry.path, spelt("speaker", entry.speaker), spelt("word", entry.word), spelt("session", entry.session))
         for entry in listed
     ]
 

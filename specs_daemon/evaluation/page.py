@@ -42,9 +42,8 @@ def _plot(results: Results, places: dict[Condition, tuple[int, str]], label: str
         axes.plot(
             positions, [score.percent for score in scores], color=colour, marker=marker, label=method, clip_on=False
         )
-        axes.fill_between(
-            positions, *zip(*(score.interval for score in scores), strict=True), color=colour, alpha=0.08, lw=0
-        )
+        lows, highs = zip(*(score.interval for score in scores), strict=True)
+        axes.fill_between(positions, lows, highs, color=colour, alpha=0.08, linewidth=0)
     axes.set(xlabel=label, ylabel="Error, %", ylim=(0, None), xticks=positions, xticklabels=ticks)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)

@@ -25,7 +25,7 @@ class Plan:
     reference_speaker: str | None = None  # whose takes come first, among several speakers'
 
 
-SURVEY = Plan(protocols=tuple(PROTOCOLS), takes=(3, 5, 10), snrs=(15, 5), folds=2)
+SURVEY = Plan(protocols=("takes", "sessions"), takes=(3, 5, 10), snrs=(15, 5), folds=2)
 PAPERS = {
     "dtw-svm": Plan(("dtw-svm", "dtw", "hmm"), takes=tuple(range(3, 16))),
     "svdd": Plan(

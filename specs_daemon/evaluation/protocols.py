@@ -39,6 +39,8 @@ def make_folds(corpus: Sequence[Take], plan: Plan, report: Report) -> list[Fold]
     shuffled = sorted(corpus, key=lambda take: generator(plan.seed, take.id).random())
     speakers = {name: [t for t in shuffled if t.speaker == name] for name in dict.fromkeys(t.speaker for t in corpus)}
     first = _reference(plan.reference_speaker, speakers)
+    if "sessions" in plan.protocols and 0 < (unplaced := sum(not take.session for take in corpus)) < len(corpus):
+        report(f"{PROTOCOLS['sessions']}: {unplaced} recordings have no session, and are left out.")
     folds, fewest = [], min(plan.takes)
     for protocol in filter(possible_protocols(corpus).__contains__, plan.protocols):
         for speaker, own in speakers.items():

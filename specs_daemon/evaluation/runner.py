@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -37,7 +38,7 @@ def running(folds: Sequence[Fold], plan: Plan) -> Iterator[Iterator[tuple[str, F
     global _folds
     _folds, jobs = folds, _jobs(folds, plan.methods)
     workers, others = min(len(os.sched_getaffinity(0)), len(jobs)), set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _defer_interrupts) as pool:
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _follow_parent) as pool:
         try:
             futures = {pool.submit(_work, job, plan.seed): job for job in jobs}
             yield (
@@ -52,8 +53,16 @@ def running(folds: Sequence[Fold], plan: Plan) -> Iterator[Iterator[tuple[str, F
                 worker.terminate()
 
 
-def _defer_interrupts() -> None:
+def _follow_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _jobs(folds: Sequence[Fold], names: Sequence[str]) -> list[Job]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+import sys
 from dataclasses import asdict
 from typing import Any
 
@@ -20,6 +21,8 @@ WIDEST_MATRIX = 12  # words
 
 def show(results: Results) -> None:
     """Each protocol's errors, then its first condition in detail."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal cannot show
     console = Console(markup=False, emoji=False, highlight=False)
     for protocol, conditions in results.conditions().items():
         console.rule(PROTOCOLS[protocol], align="left")

@@ -45,7 +45,7 @@ class Centroids(Classifier, frozen=True):
     def _reference(self, takes: Sequence[Frames]) -> Frames:
         lengths = np.array([len(take) for take in takes])
         wanted = {"shortest": lengths.min(), "longest": lengths.max(), "mean": lengths.mean(), "first": lengths[0]}
-        return takes[np.argmin(np.abs(lengths - wanted[self.reference]))]
+        return takes[int(np.argmin(np.abs(lengths - wanted[self.reference])))]
 
 
 class Centroid(Isolated):
