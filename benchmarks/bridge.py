@@ -53,8 +53,8 @@ def start_lamp(stack: ExitStack) -> tuple[int, queue.Queue[float]]:
         port = probe.getsockname()[1]
     stack.enter_context(running([shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-p", str(port)]))  # loopback only
     arrivals: queue.Queue[float] = queue.Queue()
-    lamp = Client(CallbackAPIVersion.VERSION2)
-    lamp.on_connect = lambda *_: lamp.subscribe("cmnd/lamp/POWER")  # type: ignore[assignment]
+    lamp: Any = Client(CallbackAPIVersion.VERSION2)
+    lamp.on_connect = lambda *_: lamp.subscribe("cmnd/lamp/POWER")
     lamp.on_subscribe = lamp.on_message = lambda *_: arrivals.put(time.perf_counter())
     lamp.connect_async("127.0.0.1", port)
     lamp.loop_start()
