@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    profile = Profile(options.profile or config.load(options.config).profile)
+    profile = Profile(config.load(options.config).profile if options.profile is None else options.profile)
     manifest = _import(profile, options) if options.folder else _record(profile, options)
     _tell(f"{profile.path} is ready, with {manifest.summary}")
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,8 @@ def list_folder(folder: Path) -> dict[str, list[Path]]:
     spellings: dict[str, str] = {}
     with disk.explained(folder):
         for entry in filter(Path.is_dir, _entries(folder)):
-            word = spellings.setdefault(words.key(entry.name), checked_name(entry.name))
+            with _blaming(folder):
+                word = spellings.setdefault(words.key(entry.name), checked_name(entry.name))
             files.setdefault(word, []).extend(filter(Path.is_file, _entries(entry)))
     if not any(files.values()):
         raise SpecsError(f"{folder} has no recordings in word folders. Lay it out like {folder / 'lamp' / '1.wav'}")
@@ -42,10 +44,8 @@ def list_folder(folder: Path) -> dict[str, list[Path]]:
 def add_folder(draft: Draft, folder: Path, report: Report) -> None:
     """Add what is usable and new. Each doubt is reported, and only a word left with no take is an error."""
     files = list_folder(folder)
-    try:
+    with _blaming(folder):
         check_limits({word: len(paths) for word, paths in files.items()})
-    except SpecsError as error:
-        raise SpecsError(f"{folder}: {error}") from None
     copies: dict[str, list[Recording]] = {}
     for word, paths in files.items():
         for path in paths:
@@ -69,6 +69,14 @@ def add_folder(draft: Draft, folder: Path, report: Report) -> None:
             f"{folder} has no usable take of {', '.join(empty)}, so nothing was enrolled. "
             "Add a recording, or take the word's folder away."
         )
+
+
+@contextmanager
+def _blaming(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except SpecsError as error:
+        raise SpecsError(f"{folder}: {error}") from None
 
 
 def _entries(folder: Path) -> list[Path]:
