@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import itertools
 import resource
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from specs_models import demo
 
 from specs_daemon import config
 from specs_daemon.audio.effects import gain, transpose
@@ -22,6 +19,7 @@ from specs_daemon.pipeline import Pipeline
 from specs_daemon.profile.store import Profile
 from specs_daemon.setup import demo_speaker
 from specs_daemon.units import RATE
+from specs_models import demo
 
 CONFIG = b"profile: demo\ncommands: [lamp on, lamp off, radio on, radio off, volume up, volume down, alarm]"
 BLOCK = RATE // 5  # what the daemon takes at once in a calm room
@@ -32,22 +30,21 @@ def resident_mb() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 
-def minutes(rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """In turn: a quiet room, other voices, a fan, knocks, a muted microphone, and a noise that never stops changing."""
+def minutes(rng: np.random.Generator) -> list[np.ndarray]:
+    """A quiet room, other voices, a fan, knocks, a muted microphone, and a noise that never stops changing."""
     takes = [take for word in demo.WORDS for take in demo_speaker.takes_of(word)]
     seconds = np.arange(60 * RATE, dtype=np.float32) / RATE
-    while True:
-        hiss = rng.standard_normal(len(seconds), np.float32)
-        quiet = hiss * gain(demo_speaker.ROOM_TONE_DB)
-        talk = [
-            transpose(takes[index][::-1].copy(), rng.uniform(0.7, 1.4)) for index in rng.integers(len(takes), size=50)
-        ]
-        yield quiet
-        yield quiet + np.resize(np.concatenate(talk), len(quiet))
-        yield hiss * gain(rng.uniform(-45, -30))
-        yield quiet + 0.2 * hiss * np.exp(-25 * (seconds % np.float32(rng.uniform(1, 4))))
-        yield 0 * quiet
-        yield 0.03 * hiss * (1.05 + np.sin(seconds * np.float32(rng.uniform(5, 25))))
+    hiss = rng.standard_normal(len(seconds), np.float32)
+    quiet = hiss * gain(demo_speaker.ROOM_TONE_DB)
+    talk = [transpose(takes[index][::-1].copy(), rng.uniform(0.7, 1.4)) for index in rng.integers(len(takes), size=50)]
+    return [
+        quiet,
+        quiet + np.resize(np.concatenate(talk), len(quiet)),
+        hiss * gain(-38),
+        quiet + 0.2 * hiss * np.exp(-25 * (seconds % 2.3)),
+        0 * quiet,
+        0.03 * hiss * (1.05 + np.sin(seconds * (5 + seconds / 6))),
+    ]
 
 
 class Listener:
@@ -57,11 +54,12 @@ class Listener:
         self.config = config.parse(folder / "specs.yaml", CONFIG)
         demo_speaker.enrol(profile := Profile(self.config.profile), demo.WORDS)
         self.pipeline, self.memory = Pipeline(profile.model(), self.config), Memory()
+        self._scene = demo_speaker.scene(20.0, "lamp on", 3.0)
 
-    def hear(self, audio: np.ndarray) -> list[Command]:
+    def hear(self, audio: np.ndarray, gain_db: float = 0) -> list[Command]:
         commands = []
         for start in range(0, len(audio), BLOCK):
-            for event in self.pipeline.feed(audio[start : start + BLOCK].copy()):
+            for event in self.pipeline.feed(audio[start : start + BLOCK] * gain(gain_db)):
                 self.memory.note(event, self.pipeline)
                 if isinstance(event, Command):
                     commands.append(event)
@@ -70,7 +68,7 @@ class Listener:
 
     def probe(self) -> tuple[list[str], float, float]:
         """The same command each time: what was heard, its score, and the seconds from its end to the decision."""
-        scene = demo_speaker.scene(20.0, "lamp on", 3.0)
+        scene = self._scene
         end = self.pipeline.t + scene.spoken[-1].end
         heard = [command for command in self.hear(scene.audio) if command.t > end - 1]
         if not heard:
@@ -82,9 +80,12 @@ def soak(hours: float) -> list[str]:
     """What went wrong."""
     with tempfile.TemporaryDirectory() as folder:
         listener = Listener(Path(folder))
-    room, began, sizes, probes, strays = minutes(np.random.default_rng(0)), time.process_time(), [], [], 0
+    room = minutes(rng := np.random.default_rng(0))  # made once, so that only the listener allocates
+    probes: list[tuple[list[str], float, float]] = []
+    began, sizes, strays = time.process_time(), [], 0
     while listener.pipeline.t < hours * 3600 or len(probes) < 3:
-        strays += sum(len(listener.hear(minute)) for minute in itertools.islice(room, 6))
+        for index in rng.permutation(len(room)):
+            strays += len(listener.hear(room[index][rng.integers(RATE) :], rng.uniform(-10, 6)))
         probes.append(listener.probe())
         sizes.append(resident_mb())
     (_, score, delay), (_, last_score, last_delay) = probes[0], probes[-1]

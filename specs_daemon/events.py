@@ -151,7 +151,7 @@ class Heartbeat(Event, tag="heartbeat", frozen=True):
 
 
 class Level(Event, tag="level", frozen=True):
-    """How loud the microphone is, in dB below full scale. Sent up to twenty times a second."""
+    """How loud the microphone is, in dB below full scale. Sent for each block of audio, while anyone subscribes."""
 
     rms_db: float
     peak_db: float

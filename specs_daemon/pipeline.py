@@ -12,7 +12,6 @@ from specs_daemon.dialogue.grammar import Phrase, PhraseFinder
 from specs_daemon.dialogue.phrasebook import Phrasebook
 from specs_daemon.engine.recogniser import Recogniser
 from specs_daemon.events import Event, PhraseHeard
-from specs_daemon.frontend import kernel_cache  # noqa: F401
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.units import RATE
 
@@ -65,6 +64,12 @@ class Pipeline:
     def hush(self, end: float) -> None:
         """The box speaks from now until `end`, unless a later call moves that."""
         self._hushed_until = end + ECHO_S
+
+    def pause(self, prompt: str | None) -> None:
+        """Takes of `prompt` are being recorded, or with None, no longer. No command spans such a change."""
+        if prompt != self.conversation.prompt:
+            self.conversation.prompt, self._settled = prompt, self.t
+            self._finder.clear()
 
     def swap(self, model: Recogniser, config: Config) -> list[Event]:
         """Carry on with another model and configuration, without missing or repeating a command."""

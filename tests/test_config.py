@@ -25,6 +25,7 @@ def book(text):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "  \r\n\r\n"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\u00a0").replace("\n", "\t\n"),
         CLEAN.upper().replace("ALICE", "alice"),
         CLEAN.replace("é", "e\u0301").replace("lamp on", "lamp \u00a0 on"),
         "---\n# hers\ncommands:\n- 'lamp on'  # by the bed\n- café off:\nprofile: alice\ndialogue:\ncues:\nmicrophone:",

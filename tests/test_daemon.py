@@ -116,6 +116,12 @@ def test_specs_listen_prints_the_commands_that_begin_with_a_prefix(daemon, specs
     assert line == "lamp off\n"
 
 
+def test_a_request_that_waited_too_long_sends_nothing(daemon):
+    assert daemon.ask(requests.Say("lamp on", time.time() - 6)).id is None
+    daemon.wait_for("dropped", command="lamp on")
+    assert commands(daemon) == []
+
+
 def test_a_switch_confirms_a_command(daemon, specs):
     subscriber = daemon.subscribe()
     assert "Waiting for a yes" in specs("say", "--config", daemon.file, "radio on").stderr

@@ -56,7 +56,7 @@ def commands_heard(server, settings, model, sounds):
 @pytest.mark.parametrize(("rate", "channels", "live"), [(44_100, 2, 2), (48_000, 6, 1)])
 def test_any_rate_and_channel_count_works_unconfigured(rate, channels, live, tmp_path, monkeypatch, scene, demo_model):
     settings = config.load(write_config(tmp_path, "alice", "commands: [lamp on, lamp off]"))
-    with SoundServer(rate, channels, room_tone=False) as server:
+    with SoundServer(rate, channels) as server:
         use(server, monkeypatch)
         assert commands_heard(server, settings, demo_model, {live: scene("lamp on", margin_s=0.7).audio}) == ["lamp on"]
 
@@ -64,7 +64,7 @@ def test_any_rate_and_channel_count_works_unconfigured(rate, channels, live, tmp
 def test_a_channel_can_be_chosen(tmp_path, monkeypatch, scene, demo_model):
     text = "microphone: studio\nchannel: {}\ncommands: [lamp on, radio off]"
     sounds = {1: scene("lamp on", margin_s=0.7).audio, 5: scene("radio off", margin_s=0.7).audio}
-    with SoundServer(channels=6, room_tone=False) as server:
+    with SoundServer(channels=6) as server:
         use(server, monkeypatch)
         settings = config.load(write_config(tmp_path, "alice", text.format(5)))
         assert commands_heard(server, settings, demo_model, sounds) == ["radio off"]

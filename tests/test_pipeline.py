@@ -96,6 +96,13 @@ def test_our_own_cue_is_no_command_and_the_word_straight_after_it_is_intact(pipe
     assert [event.word for event in happened if isinstance(event, events.WordHeard)] == ["lamp", "on"]
 
 
+def test_a_take_that_was_just_recorded_begins_no_command(pipeline, scene):
+    pipeline.pause("lamp")
+    pipeline.feed(scene("lamp", 0.8).audio)
+    pipeline.pause(None)
+    assert commands(pipeline.feed(scene(0.8, "on").audio)) == []
+
+
 def test_lost_audio_clears_a_half_said_command(pipeline, scene):
     happened = pipeline.feed(scene("lamp", 0.8).audio) + pipeline.skip(0.5) + pipeline.feed(scene(0.8, "on").audio)
     assert commands(happened) == []

@@ -1,38 +1,40 @@
 """The process that holds the microphone for `microphone.Microphone`. It imports no numpy, and can be killed at will.
 
 It writes one line of JSON, with the stream's format or an error, and then blocks: a HEADER and 16-bit samples.
+The pipe is the bounded queue, so no thread but PortAudio's own ever wakes.
 """
 
 from __future__ import annotations
 
+import fcntl
 import json
 import os
 import signal
 import struct
 import sys
+import termios
 import time
-from queue import SimpleQueue
 from typing import Any
 
 from specs_daemon.audio import portaudio
 from specs_daemon.errors import SpecsError
 
 BLOCK_S = 0.04
-MOST_QUEUED = 50  # blocks
+PIPE_BYTES = 1 << 20
 MOST_REAL_CHANNELS = 8  # a device that claims more is virtual, and mixes to whatever is asked
-GIVE_UP_S = 20  # without a block, in case the parent is no longer there to kill us
+GIVE_UP_S = 20  # on opening the device, in case the parent is no longer there to kill us
 HEADER = struct.Struct("d?")  # when the block arrived, by the monotonic clock, and whether audio was lost before it
 
 
 def capture(name: str | None, channel: int) -> None:
-    blocks: SimpleQueue[bytes] = SimpleQueue()
+    """Until the stream or the parent ends."""
     lost = False
 
     def copy(samples: Any, frames: int, timing: Any, status: Any) -> None:
         nonlocal lost
-        full = blocks.qsize() >= MOST_QUEUED
+        full = int.from_bytes(fcntl.ioctl(1, termios.FIONREAD, bytes(4)), sys.byteorder) > PIPE_BYTES // 2
         if not full:
-            blocks.put(HEADER.pack(time.monotonic(), lost or status.input_overflow) + bytes(samples))
+            os.writev(1, [HEADER.pack(time.monotonic(), lost or status.input_overflow), samples])
         lost = full
 
     signal.alarm(GIVE_UP_S)
@@ -42,14 +44,12 @@ def capture(name: str | None, channel: int) -> None:
         raise SpecsError(f'"{device["name"]}" has no channel {channel}. Set "channel" to {most} or less.')
     counts = [most] if most <= MOST_REAL_CHANNELS else [max(2, channel), most] if channel else [1, 2, most]
     stream = portaudio.open_stream(
-        device, "input", counts, BLOCK_S, callback=copy, finished_callback=lambda: blocks.put(b"")
+        device, "input", counts, BLOCK_S, latency=3 * BLOCK_S, callback=copy, finished_callback=lambda: os._exit(0)
     )
-    stream.start()
     _tell(name=device["name"], rate=int(stream.samplerate), channels=stream.channels, frames=stream.blocksize)
-    while block := blocks.get():
-        signal.alarm(GIVE_UP_S)
-        sys.stdout.buffer.write(block)
-        sys.stdout.buffer.flush()
+    stream.start()
+    signal.alarm(0)
+    sys.stdin.read()
 
 
 def _tell(**fields: object) -> None:

@@ -11,7 +11,7 @@ from typing import IO, cast
 import numpy as np
 
 from specs_daemon.audio import portaudio
-from specs_daemon.audio.capture import BLOCK_S, HEADER
+from specs_daemon.audio.capture import BLOCK_S, HEADER, PIPE_BYTES
 from specs_daemon.errors import SpecsError
 from specs_daemon.units import RATE
 
@@ -36,7 +36,7 @@ class Microphone:
         """`channel` counts from 1. Without it, the first that is not dead is used."""
         self.name = ""  # known once audio flows
         self._channel = channel
-        self._child = portaudio.spawn("capture", name or "", str(channel or 0), pipesize=1 << 20)
+        self._child = portaudio.spawn("capture", name or "", str(channel or 0), pipesize=PIPE_BYTES)
         self._pipe = cast(IO[bytes], self._child.stdout)
         self._pending = b""
         self._deadline = time.monotonic() + OPENING_S

@@ -5,9 +5,10 @@ The reply is Accepted unless a request says otherwise, or Refused.
 
 from __future__ import annotations
 
+from time import time as now
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from specs_daemon.events import AnyEvent, PhraseHeard, Rejected, Status, WordHeard
 
@@ -28,12 +29,14 @@ class Say(Request, tag="say", frozen=True):
     """Give a command, or say one of the dialogue's words, without a voice. It works asleep too."""
 
     command: str
+    time: float = field(default_factory=now)  # its expiry counts from here, however long the request waits
 
 
 class Answer(Request, tag="answer", frozen=True):
     """Answer the question that is being asked. Refused if there is none, so one switch can try this and then Say."""
 
     yes: bool = True
+    time: float = field(default_factory=now)
 
 
 class EndCall(Request, tag="end_call", frozen=True):

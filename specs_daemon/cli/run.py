@@ -45,7 +45,7 @@ def _replay(settings: config.Config, options: argparse.Namespace) -> None:
     happened = replay(settings, options.input)
     for event in publishing(settings, happened) if options.publish else happened:
         if options.json:
-            print(events.encode(event).decode(), flush=isinstance(event, events.Command))
+            _print_json(event)
         elif sentence := describe(event):
             print(f"{event.t:8.2f} s  {sentence}")
 
@@ -56,7 +56,7 @@ def _serve(options: argparse.Namespace) -> None:
 
     def echo(event: events.Event) -> None:
         if options.json and not isinstance(event, events.Level):
-            print(events.encode(event).decode(), flush=True)
+            _print_json(event)
         if not isinstance(event, events.Rejected) and (sentence := describe(event)):  # a television would fill the log
             print(sentence, file=sys.stderr)
 
@@ -66,3 +66,9 @@ def _serve(options: argparse.Namespace) -> None:
     stopped = partial(bool, signals)
     if settings := wait_for_config(options.config, stopped) if options.wait else config.load(options.config):
         serve(settings, options.wait, echo, stopped)
+
+
+def _print_json(event: events.Event) -> None:
+    """In UTF-8, whatever the locale."""
+    sys.stdout.buffer.write(events.encode(event) + b"\n")
+    sys.stdout.buffer.flush()

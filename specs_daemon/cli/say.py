@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         what.add_argument(flag, dest="request", action="store_const", const=request, help=summary)
 
 
-def main(options: argparse.Namespace) -> None:
+def main(options: argparse.Namespace) -> int:
     """Exits with an error if the command failed, or if nothing was listening for it."""
     settings, text = config.load(options.config), " ".join(options.words)
     if len(text) > config.LONGEST_COMMAND or not text.isprintable() and not settings.command(text):
@@ -36,12 +36,17 @@ def main(options: argparse.Namespace) -> None:
         reply = client.ask(settings, options.request or requests.Say(text))
         for event in reply.events:
             _tell(event)
+        if isinstance(options.request, requests.EndCall):
+            print("The urgent call was ended.", file=sys.stderr)
+        if not options.request and [type(event) for event in reply.events] == [events.Dropped]:
+            return 1
         if any(isinstance(event, events.Command) for event in reply.events):
             while event := news.receive(PATIENCE_S):
                 if isinstance(event, events.Result) and event.id == reply.id:
-                    return _tell(event)
+                    _tell(event)
+                    return 0
             raise SpecsError("SPECS did not say how the command went. Check it with: specs status")
-    return None
+    return 0
 
 
 def _tell(event: events.Event) -> None:

@@ -5,6 +5,7 @@ Every scalar is text until a type asks for something else, so `on`, `no` and `1`
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Iterable
@@ -22,6 +23,7 @@ from specs_daemon.words import key
 T = TypeVar("T")
 
 LARGEST_FILE = 100_000  # bytes
+LOOKS_LIKE_SPACE = re.compile(r"\xa0|(?<=[:-])\t+|\t+(?=\r?$|#)", re.MULTILINE)  # and PyYAML would refuse it
 TRUTHS = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 SHAPES = {
     "scalar": "a single value",
@@ -55,11 +57,12 @@ class Setting:
         if len(content) > LARGEST_FILE:
             raise SpecsError(f"{file} is over {LARGEST_FILE // 1000} kB. Is it really the configuration?")
         try:
-            node = yaml.compose(content, _Loader)
+            text = LOOKS_LIKE_SPACE.sub(" ", content.decode(json.detect_encoding(content)))
+            node = yaml.compose(text, _Loader)
         except yaml.MarkedYAMLError as error:
             raise SpecsError(f"{file} {_explain(error)}") from None
-        except yaml.reader.ReaderError as error:
-            line = content[: error.position].count(b"\n") + 1
+        except (UnicodeDecodeError, yaml.reader.ReaderError) as error:
+            line = content[: error.start if isinstance(error, UnicodeDecodeError) else error.position].count(b"\n") + 1
             raise SpecsError(f"{file} line {line}: this is not plain UTF-8 text. Save the file as UTF-8.") from None
         except RecursionError:
             raise SpecsError(f"{file} is nested too deeply. Is it really the configuration?") from None

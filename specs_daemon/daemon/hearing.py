@@ -91,6 +91,9 @@ class Hearing:
         """The events in whatever audio has arrived."""
         self.lease.lapse(now)
         captured = self.ears.listen(now)
+        for start, end in self._report.sounding():
+            if self.pipeline:
+                self.pipeline.ignore(max(self.t, self._t_at(start)), max(self.t, self._t_at(end)))
         happened = self._feed(self.pipeline, captured, now) if self.pipeline else []
         if captured:
             self.lease.offer(captured.audio)
@@ -106,19 +109,17 @@ class Hearing:
     def _feed(self, pipeline: Pipeline, captured: Captured | None, now: float) -> list[Event]:
         happened: list[Event] = []
         if captured and (captured.after_loss or self._source is not self.ears.microphone):
-            self._source = self.ears.microphone
+            overloaded, self._source = self._source is self.ears.microphone, self.ears.microphone
             lost_s = max(0.0, captured.time - len(captured.audio) / RATE - self._heard_until)
             happened = self._skip(pipeline, lost_s)
-            if captured.after_loss:
+            if overloaded:
                 happened.append(events.AudioLost(lost_s, t=pipeline.t))
                 self._lost_at = now
                 self._report.fault("processor", OVERLOADED)
-                self._report.warn(now)
+                self._report.warn("processor")
         elif self.ears.microphone is None and now - self._heard_until > STALE_S / 2:
             happened = self._skip(pipeline, now - self._heard_until)  # so that a question still times out
-        for start, end in self._report.sounding():
-            pipeline.ignore(max(pipeline.t, self._t_at(start)), max(pipeline.t, self._t_at(end)))
-        pipeline.conversation.prompt = self.lease.prompt
+        pipeline.pause(self.lease.prompt)
         if captured:
             self._heard_until = captured.time
             happened += pipeline.feed(captured.audio)
@@ -132,10 +133,11 @@ class Hearing:
         """Faults, readiness and the heartbeat, none of which is ever claimed without audio to show for it."""
         report, ears = self._report, self.ears
         if ears.problem:
-            afresh = ears.problem != MUTED and report.faults.get("microphone", MUTED) == MUTED
-            self._owes_cue |= report.warn(now, afresh)  # some microphones mute themselves in every pause
+            muted = ears.problem == MUTED  # some microphones mute themselves in every pause, so that is never news
+            news = not muted and report.faults.get("microphone", MUTED) == MUTED
+            self._owes_cue |= report.warn("muted" if muted else "microphone", news)
         elif self._unloadable and self.lease.prompt is None:
-            report.warn(now)
+            report.warn("files")
         report.fault("microphone", ears.problem)
         if now - self._lost_at > OVERLOADED_S:
             report.fault("processor", None)

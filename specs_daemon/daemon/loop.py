@@ -104,7 +104,7 @@ class Daemon:
         results = []
         for event in happened:
             if isinstance(event, Command):
-                event = self._send(event, captured or self.hearing.unix_time(event.t))
+                event = self._send(event, self.hearing.unix_time(event.t) if captured is None else captured)
             elif isinstance(event, events.Cancelled) and self._end_calls(lambda call: not call.sent):
                 self.report.tell(event, quietly=True)
             else:
@@ -129,8 +129,8 @@ class Daemon:
         self._tell(self._delivery.publish(command))
         return command
 
-    def _accept(self, happened: Iterable[Event]) -> requests.Accepted:
-        results = self._handle(happened, time.time())
+    def _accept(self, happened: Iterable[Event], asked: float) -> requests.Accepted:
+        results = self._handle(happened, min(asked, time.time()))
         ids = [event.id for event in results if isinstance(event, Command | events.CallStarted)]
         return requests.Accepted(ids[0] if ids else None, cast(tuple[events.AnyEvent, ...], tuple(results)))
 
@@ -149,10 +149,10 @@ class Daemon:
         match request:
             case requests.GetStatus():
                 return self._status()
-            case requests.Say(text):
-                return self._accept(hearing.conversation().say(text, t))
-            case requests.Answer(yes):
-                return self._accept(hearing.conversation().answer(yes, t))
+            case requests.Say(text, asked):
+                return self._accept(hearing.conversation().say(text, t), asked)
+            case requests.Answer(yes, asked):
+                return self._accept(hearing.conversation().answer(yes, t), asked)
             case requests.EndCall(call_id):
                 if not self._end_calls(lambda call: call_id in (None, call.id)):
                     raise SpecsError("There is no such urgent call. It may have been ended already.")
@@ -178,7 +178,7 @@ class Daemon:
             state=hearing.state,
             microphone=hearing.ears.name,
             level_db=round(hearing.ears.level_db, 1),
-            faults=dict(self.report.faults),
+            faults=dict(sorted(self.report.faults.items())),
             asking=question.command if question else None,
             calls=tuple(self._calls.open.values()),
             subscribed=bool(self._server.commands.topics),

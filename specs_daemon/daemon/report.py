@@ -26,7 +26,8 @@ class Report:
         self.faults: dict[str, str] = {}
         self.recent: dict[type, Noted] = {}
         self.attentive = True  # while asleep or recording, what goes unheeded makes no sound
-        self._remind_at = self._play_by = 0.0
+        self._remind_at: dict[str, float] = {}
+        self._play_by = 0.0
         self._waiting: list[str] = []
 
     def use(self, cues: CueSettings) -> None:
@@ -50,7 +51,7 @@ class Report:
             self.faults[part] = message
             self.tell(events.Fault(part, message, t=self._clock()))
             if part in ("configuration", "profile", "disk") and self.attentive:
-                self.warn(time.monotonic(), afresh=True)
+                self.warn("files", news=True)
         elif not message and part in self.faults:
             del self.faults[part]
             self.tell(events.Recovered(part, t=self._clock()))
@@ -72,10 +73,10 @@ class Report:
         except OSError as error:
             self.fault("speaker", f"Cues cannot be played: {error.strerror}. Restart the box.")
 
-    def warn(self, now: float, afresh: bool = False) -> bool:
-        """Play the fault cue, unless it is only a reminder and the last one was recent. True if it was played."""
-        if due := afresh or now >= self._remind_at:
-            self._remind_at = now + REMIND_S
+    def warn(self, trouble: str, news: bool = False) -> bool:
+        """Play the fault cue, unless this is no news and it was lately played for the same trouble. True if played."""
+        if due := news or time.monotonic() >= self._remind_at.get(trouble, 0):
+            self._remind_at[trouble] = time.monotonic() + REMIND_S
             self.play("fault")
         return due
 
