@@ -178,6 +178,13 @@ def test_cross_validation_narrows_the_kernel_when_one_word_surrounds_another(rng
     assert [spheres.namer(fitted)(np.array([[0, radius]]))[0] for radius in (0.3, 1)] == [0, 1]
 
 
+@pytest.mark.parametrize("wanted", [True, False])
+def test_svdd_standardises_each_word_only_if_asked(wanted, demo_takes):
+    frames = methods.classifier("svdd-lwp5", {"standardise": wanted}).describe(find_utterance(demo_takes["lamp"][0]))
+    assert frames.shape == (76, 5)
+    assert np.allclose(frames.std(axis=0), 1, atol=0.01) == wanted
+
+
 def test_cross_validation_leaves_each_take_out_once_but_never_a_whole_word():
     labels = np.array([0, 1, 1, 2, 2, 2, 2])
     folds = cross_validation(labels, 3)

@@ -32,7 +32,11 @@ PAPERS = {
         (
             "hmm-mfcc",
             "hmm-mfdwc",
-            *(f"svdd-{kernel}{features}" for features in ("", ":features=mfcc") for kernel in SVDD_KERNELS),
+            *(
+                f"svdd-{kernel}:features={kind},standardise=true"
+                for kind in ("mfdwc", "mfcc")
+                for kernel in SVDD_KERNELS
+            ),
         ),
         ("speakers",),
         takes=(10,),

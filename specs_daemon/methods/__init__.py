@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 DEFAULT = "specs"
 METHODS = {
-    "specs": "specs_daemon.methods.dtw_svm:DtwSvm",
+    "specs": "specs_daemon.methods.specs:Specs",
     "dtw-svm": "specs_daemon.methods.dtw_svm:DtwSvm",
     "dtw": "specs_daemon.methods.dtw:Dtw",
     "hmm": "specs_daemon.methods.hmm:Hmm",
@@ -41,7 +41,7 @@ def research_extra() -> Iterator[None]:
         raise SpecsError(f"This needs {error.name}. In the SPECS checkout, run: pip install '.[research]'") from None
 
 
-def _method(name: str) -> tuple[type[Recogniser], dict[str, Any]]:
+def _method(name: str) -> tuple[Any, dict[str, Any]]:
     method, preset = VARIANTS.get(name, (name, {}))
     if method not in METHODS:
         raise SpecsError(f'There is no method "{name}". Choose from: {", ".join([*METHODS, *VARIANTS])}')
@@ -50,11 +50,9 @@ def _method(name: str) -> tuple[type[Recogniser], dict[str, Any]]:
 
 
 def classifier(name: str, options: Mapping[str, Any]) -> Classifier | None:
-    """The classifier inside a paper's method, with its options checked. None for any other method."""
-    from specs_daemon.engine.isolated import Isolated
-
+    """The classifier inside a paper's method, with its options checked. None for our own method."""
     method, preset = _method(name)
-    if issubclass(method, Isolated):
+    if name != DEFAULT:
         return method.kind.configured({**preset, **options})
     if options:
         raise SpecsError(f"The method {name} has no options. Leave out {', '.join(options)}, or choose another method.")

@@ -14,7 +14,7 @@ from specs_daemon.engine.recogniser import Arrays
 from specs_daemon.frontend.dynamics import floored
 from specs_daemon.frontend.frames import Frames
 from specs_daemon.frontend.lanes import kernel
-from specs_daemon.frontend.mfcc import cepstra, with_deltas
+from specs_daemon.frontend.mfcc import cepstra, standardised, with_deltas
 from specs_daemon.frontend.mfdwc import fixed_frames
 from specs_daemon.frontend.subtraction import ABUTTING, cleaned_cepstra, without_pauses
 from specs_daemon.frontend.utterance import Utterance
@@ -36,7 +36,7 @@ class MarkovModels(Classifier, frozen=True):
         elif self.features == "cepstra":
             frames = cleaned_cepstra(utterance, ABUTTING)
         else:
-            frames = fixed_frames(utterance, self.features)
+            frames = standardised(fixed_frames(utterance, self.features))
         return np.repeat(frames, -(-(self.states + 2) // len(frames)), axis=0)  # no state can be skipped
 
     def fit(self, sequences: Sequence[Frames], labels: np.ndarray) -> Arrays:

@@ -13,6 +13,7 @@ from specs_daemon.engine.isolated import Isolated
 from specs_daemon.engine.recogniser import Arrays
 from specs_daemon.frontend.frames import Frames
 from specs_daemon.frontend.lanes import kernel
+from specs_daemon.frontend.mfcc import standardised
 from specs_daemon.frontend.mfdwc import fixed_frames
 from specs_daemon.frontend.utterance import Utterance
 
@@ -61,9 +62,11 @@ class Spheres(Classifier, frozen=True):
         Meta(description="lwp5, uwp5, ewp5, lwp15, uwp15, ewp15 or g15"),
     ] = "lwp15"
     features: Annotated[Literal["mfdwc", "mfcc"], Meta(description="mfdwc or mfcc")] = "mfdwc"
+    standardise: Annotated[bool, Meta(description="true or false")] = False  # over each word, as for the HMMs
 
     def describe(self, utterance: Utterance) -> Frames:
-        return fixed_frames(utterance, self.features)[:, : 15 if self.kernel.endswith("15") else 5]
+        frames = fixed_frames(utterance, self.features)[:, : 15 if self.kernel.endswith("15") else 5]
+        return standardised(frames) if self.standardise else frames
 
     def fit(self, sequences: Sequence[Frames], labels: np.ndarray) -> Arrays:
         takes = np.array(sequences, np.float64)
