@@ -44,11 +44,12 @@ def _import(profile: Profile, options: argparse.Namespace) -> Manifest:
 
 
 def _record(profile: Profile, options: argparse.Namespace) -> Manifest:
+    from specs_daemon.dialogue.phrasebook import words_needed
     from specs_daemon.engine.recogniser import IGNORED
     from specs_daemon.profile.draft import checked_name
     from specs_daemon.profile.guided import Session, plan
     from specs_daemon.setup.prompter import guide
-    from specs_daemon.setup.starter import load_if_any, words_needed
+    from specs_daemon.setup.starter import load_if_any
 
     manifest, settings = profile.manifest_or_empty(), load_if_any(options.config)
     methods.classifier(options.method or manifest.method, dict(options.option))  # checked before anyone speaks

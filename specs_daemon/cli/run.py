@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from specs_daemon import config, events
-from specs_daemon.cli.wording import describe
 from specs_daemon.errors import SpecsError
+from specs_daemon.wording import describe
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

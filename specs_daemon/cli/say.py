@@ -7,8 +7,8 @@ import sys
 
 from specs_daemon import config, events
 from specs_daemon.bus import client, requests
-from specs_daemon.cli.wording import describe
 from specs_daemon.errors import SpecsError
+from specs_daemon.wording import describe
 
 PATIENCE_S = requests.ANSWER_S + 3
 

@@ -8,15 +8,7 @@ from collections.abc import Iterator
 
 from specs_daemon import config, events
 from specs_daemon.bus import client, requests
-from specs_daemon.cli.wording import describe
-
-STATES = {
-    "starting": "SPECS is starting, and is not listening yet.",
-    "listening": "SPECS is listening.",
-    "asleep": "SPECS is asleep: only the wake word and urgent commands work.",
-    "recording": "SPECS is recording takes: only urgent commands work.",
-    "deaf": "SPECS CANNOT HEAR.",
-}
+from specs_daemon.wording import STATES, describe
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -74,3 +74,18 @@ class Phrasebook:
 
     def _missing(self, parts: list[str]) -> str:
         return parts[max(count for count in range(len(parts)) if list(self._readings(parts[:count])))]
+
+
+def words_needed(settings: Config, enrolled: Sequence[str]) -> list[str]:
+    """Every word of every phrase, in order. An enrolled word may have spaces, and is then kept whole."""
+    phrases = [
+        phrase for command in settings.commands for phrase in [way.read(str) for way in command.say] or [command.name]
+    ]
+    phrases += [way.read(str) for role in ROLES for way in getattr(settings.dialogue, role)]
+    known, needed = set(map(key, enrolled)), []
+    for parts in map(str.split, phrases):
+        while parts:
+            count = next((n for n in range(len(parts), 1, -1) if key(" ".join(parts[:n])) in known), 1)
+            needed.append(" ".join(parts[:count]))
+            parts = parts[count:]
+    return needed

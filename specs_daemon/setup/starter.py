@@ -1,15 +1,13 @@
-"""The configuration while a box is being set up: the starter file, and the words that one asks for."""
+"""The configuration while a box is being set up: the starter file."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
 
 from specs_daemon import config
-from specs_daemon.dialogue.phrasebook import ROLES
 from specs_daemon.errors import SpecsError
 from specs_daemon.profile import disk
 from specs_daemon.profile.store import Profile
@@ -42,21 +40,6 @@ def load_if_any(file: Path | None) -> config.Config | None:
     except SpecsError:
         return None
     return config.load(file)
-
-
-def words_needed(settings: config.Config, enrolled: Sequence[str]) -> list[str]:
-    """Every word of every phrase, in order. An enrolled word may have spaces, and is then kept whole."""
-    phrases = [
-        phrase for command in settings.commands for phrase in [way.read(str) for way in command.say] or [command.name]
-    ]
-    phrases += [way.read(str) for role in ROLES for way in getattr(settings.dialogue, role)]
-    known, needed = set(map(key, enrolled)), []
-    for parts in map(str.split, phrases):
-        while parts:
-            count = next((n for n in range(len(parts), 1, -1) if key(" ".join(parts[:n])) in known), 1)
-            needed.append(" ".join(parts[:count]))
-            parts = parts[count:]
-    return needed
 
 
 def _seen_from(file: Path, path: Path) -> str:

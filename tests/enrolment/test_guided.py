@@ -11,12 +11,12 @@ from sound_server import SoundServer, wait_until
 from specs_daemon import config
 from specs_daemon.bus import client
 from specs_daemon.bus.requests import GetStatus
+from specs_daemon.dialogue.phrasebook import words_needed
 from specs_daemon.errors import SpecsError
 from specs_daemon.frontend.utterance import find_utterance
 from specs_daemon.profile import intake
 from specs_daemon.profile.guided import PATIENCE_S, RETRIES, UNHEARD, Kept, Prompt, Retry, Session, plan
 from specs_daemon.profile.store import Profile
-from specs_daemon.setup.starter import words_needed
 from specs_daemon.units import RATE
 
 

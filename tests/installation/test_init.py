@@ -7,9 +7,9 @@ from specs_daemon import config
 from specs_daemon.actuators.gpio import Pins
 from specs_daemon.actuators.plan import Plan
 from specs_daemon.cli import main
-from specs_daemon.dialogue.phrasebook import Phrasebook
+from specs_daemon.dialogue.phrasebook import Phrasebook, words_needed
 from specs_daemon.profile.store import Profile
-from specs_daemon.setup.starter import TEMPLATE, words_needed
+from specs_daemon.setup.starter import TEMPLATE
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,16 @@
-"""Events in plain words."""
+"""Events and states in plain words."""
 
 from __future__ import annotations
 
 from specs_daemon import events
+
+STATES = {
+    "starting": "SPECS is starting, and is not listening yet.",
+    "listening": "SPECS is listening.",
+    "asleep": "SPECS is asleep: only the wake word and urgent commands work.",
+    "recording": "SPECS is recording takes: only urgent commands work.",
+    "deaf": "SPECS CANNOT HEAR.",
+}
 
 
 def describe(event: events.Event) -> str | None:
