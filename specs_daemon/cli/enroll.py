@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from specs_daemon import config, methods
+from specs_daemon.cli.check import findings, locate
 from specs_daemon.errors import SpecsError
 from specs_daemon.profile.manifest import USUAL_TAKES, Manifest, Option
 from specs_daemon.profile.store import Profile
@@ -29,9 +30,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
+    from specs_daemon.coach.advice import advise
+
     profile = Profile(config.load(options.config).profile if options.profile is None else options.profile)
     manifest = _import(profile, options) if options.folder else _record(profile, options)
     _tell(f"{profile.path} is ready, with {manifest.summary}")
+    try:
+        _tell("\n".join(findings(advise(profile, locate(options)[2]))))
+    except SpecsError as error:  # the takes are saved all the same
+        _tell(f"There is no advice yet. {error}")
 
 
 def _import(profile: Profile, options: argparse.Namespace) -> Manifest:

@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import Struct
 
 from specs_daemon.coach.survey import Survey, survey
+from specs_daemon.coach.takes import SHORT_ID
 from specs_daemon.config import Config
 from specs_daemon.dialogue.phrasebook import Phrasebook
 from specs_daemon.errors import SpecsError
@@ -171,7 +172,9 @@ def _next_step(
         if counts[take.word] <= USUAL_TAKES:
             return record(take.word, f'Record more takes of "{take.word}", so that take {take.number} can go.')
         sentence = f'Listen to take {take.number} of "{take.word}", and remove it if it is wrong.'
-        return NextStep("remove", sentence, f"specs takes {profile.quoted} play {take.id[:6]}", take.word, take.id)
+        return NextStep(
+            "remove", sentence, f"specs takes {profile.quoted} --play {take.id[:SHORT_ID]}", take.word, take.id
+        )
     unsteady = (
         report.word
         for report in words

@@ -18,7 +18,7 @@ from specs_daemon.engine.recogniser import IGNORED, Recogniser
 from specs_daemon.errors import SpecsError
 from specs_daemon.events import PhraseHeard, Rejected, WordHeard
 from specs_daemon.frontend.frames import Audio
-from specs_daemon.frontend.utterance import FRAME_S, detect, runs, whole
+from specs_daemon.frontend.utterance import FRAME_S, NEAR, detect, runs, whole
 from specs_daemon.profile.draft import take_id
 from specs_daemon.profile.intake import inspect
 from specs_daemon.profile.store import Profile
@@ -63,10 +63,10 @@ def clips(sound: Sound) -> list[Audio]:
     return [np.frombuffer(clip, np.float32).copy() for clip in sound.clips]
 
 
-def recent(config: Config) -> list[Recent]:
+def recent(config: Config, sounds: Sequence[Sound] | None = None) -> list[Recent]:
     """The phrases and misses of the last few minutes, newest first."""
     listed = []
-    for sound in reversed(recall(config)):
+    for sound in reversed(_chosen(config, sounds, None)):
         if isinstance(event := sound.event, PhraseHeard):
             listed.append(Recent(sound.number, sound.time, f'Heard "{" ".join(event.words)}".', True))
         elif isinstance(event, Rejected):
@@ -95,11 +95,13 @@ def meant(config: Config, text: str, number: int | None = None, sounds: Sequence
 def nothing(config: Config, number: int | None = None, sounds: Sequence[Sound] | None = None) -> Correction:
     """Keep what caused the last phrase, or sound `number`, as a sound to ignore."""
     profile = Profile(config.profile)
-    sounds, model = _chosen(config, sounds, number), profile.model()
+    sounds = _chosen(config, sounds, number)
     phrases = [sound for sound in sounds if isinstance(sound.event, PhraseHeard)]
     if number is None and not phrases:
         raise SpecsError("No command was heard in the last few minutes, so there is nothing to correct.")
     sound = next(sound for sound in sounds if sound.number == (number or phrases[-1].number))
+    _unlearn(profile, sound)
+    model = profile.model()
     name = " ".join(_words(sound, model.words))
     foreign = [clip for clip in clips(sound) if min(model.recognize(clip).distances.values()) > GENUINE]
     if not foreign:
@@ -109,6 +111,33 @@ def nothing(config: Config, number: int | None = None, sounds: Sequence[Sound] |
         )
     change = _keep(profile, [(IGNORED, clip) for clip in foreign])
     return Correction(f'The sound that was taken for "{name}" will be ignored.', change)
+
+
+def ignore(profile: Profile, recordings: Sequence[Audio]) -> None:
+    """Keep recordings of coughs or machines as sounds to ignore. Each may hold many sounds."""
+    model = profile.model()
+    with profile.edit() as draft:
+        for audio in recordings:
+            spans = runs(detect(whole(audio).log_mels)[0], NEAR) * FRAME_S
+            if not len(spans):
+                raise SpecsError("No sound stood out from the room. Make it while recording; a steady hum needs none.")
+            for start, end in spans:
+                verdict = model.recognize(audio[max(0, int((start - 0.2) * RATE)) : int((end + 0.2) * RATE)])
+                if verdict.distances[verdict.best] <= GENUINE:
+                    raise SpecsError(
+                        f'The sound at {start:.0f} s is just like "{verdict.best}", which would then be ignored too. '
+                        "Record again, with nobody speaking."
+                    )
+            draft.add(IGNORED, audio)
+
+
+def _unlearn(profile: Profile, sound: Sound) -> None:
+    """Whatever was learned from a false command must go, and must not be the measure of it."""
+    ids = {take_id(clip) for clip in clips(sound)}
+    if wrong := [take for take in profile.manifest().takes if take.id in ids and take.word != IGNORED]:
+        with profile.edit() as draft:
+            for take in wrong:
+                draft.remove(take.id)
 
 
 def _chosen(config: Config, sounds: Sequence[Sound] | None, number: int | None) -> Sequence[Sound]:

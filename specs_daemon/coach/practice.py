@@ -17,14 +17,15 @@ import msgspec
 from msgspec import Struct
 
 from specs_daemon.coach.advice import Advice, advise
+from specs_daemon.coach.takes import spelt
 from specs_daemon.engine.recogniser import Verdict
 from specs_daemon.errors import SpecsError
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.profile import disk
-from specs_daemon.profile.guided import Retry, Session
+from specs_daemon.profile.guided import Prompter, Retry
 from specs_daemon.profile.intake import inspect
 from specs_daemon.profile.store import Profile
-from specs_daemon.units import MOST_TAKES, RATE
+from specs_daemon.units import MOST_TAKES
 
 ATTEMPTS = 10  # in a session, because speaking is tiring
 KEPT_OF_WORD = 2  # attempts from one session, so that one day's voice does not crowd out the rest
@@ -72,9 +73,7 @@ def history(profile: Profile) -> list[Sitting]:
 def plan(profile: Profile, words: Sequence[str] = (), advice: Advice | None = None) -> list[str]:
     """The prompts, from `words` or from all. The weakest, and those missed last time, come most often."""
     manifest, past = profile.manifest(), history(profile)
-    wanted = [manifest.spelling(word) for word in words]
-    if unknown := [word for word in wanted if word not in manifest.words]:
-        raise SpecsError(f'There is no word "{unknown[0]}". The words are: {", ".join(manifest.words)}')
+    wanted = [spelt(manifest, word) for word in words]
     missed = past[-1].missed if past else ()
     need = {
         report.word: (1.2 - report.strength + 0.4 * (report.word in missed)) ** 2
@@ -105,7 +104,7 @@ def judge(word: str, verdict: Verdict) -> Attempt:
     return Attempt(word, own, rival, theirs, verdict.word == word, sentence)
 
 
-class Practice(Session):
+class Practice(Prompter[Attempt]):
     """It switches nothing on, and changes nothing until `conclude`."""
 
     def __init__(self, profile: Profile, prompts: Sequence[str]) -> None:
@@ -138,7 +137,7 @@ class Practice(Session):
                     kept[word] += 1
         return kept.total()
 
-    def _consider(self, audio: Audio) -> Attempt | Retry:  # type: ignore[override]
+    def _consider(self, audio: Audio) -> Attempt | Retry:
         flaw = inspect(audio)
         if flaw and not flaw.usable:
             return Retry(flaw)
@@ -146,5 +145,4 @@ class Practice(Session):
         self.attempts.append(attempt)
         if attempt.understood and attempt.closeness - attempt.rival_closeness >= CLEAR and not flaw:
             self._good.append((attempt.word, audio))
-        self.kept, self._progressed = self.kept + 1, self._fed / RATE
         return attempt

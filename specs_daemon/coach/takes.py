@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from specs_daemon.audio import portaudio
+from specs_daemon.audio.cues import FLUSH_S
 from specs_daemon.bus import client
 from specs_daemon.bus.requests import Speaking
 from specs_daemon.config import Config
@@ -16,7 +19,12 @@ from specs_daemon.errors import SpecsError
 from specs_daemon.profile.draft import Draft
 from specs_daemon.profile.manifest import Manifest, Take
 from specs_daemon.profile.store import Profile
+from specs_daemon.units import RATE
 
+if TYPE_CHECKING:
+    from specs_daemon.frontend.frames import Audio
+
+PLAYED_PEAK = 16_000
 SHORT_ID = 6  # characters of a take's id that are shown
 
 
@@ -58,6 +66,13 @@ def find(profile: Profile, name: str) -> Take:
     return found[0]
 
 
+def spelt(manifest: Manifest, word: str) -> str:
+    """`word` as the profile spells it."""
+    if (spelling := manifest.spelling(word)) not in manifest.words:
+        raise SpecsError(f'There is no word "{word}". The words are: {", ".join(manifest.words)}')
+    return spelling
+
+
 def changes(manifest: Manifest) -> list[Change]:
     """Those that can be rolled back, oldest first."""
     numbers = {take.added if take.removed is None else take.removed for take in manifest.takes}
@@ -84,3 +99,16 @@ def hush(config: Config | None, seconds: float) -> None:
     """Call this before playing a take aloud, or a running daemon would obey it."""
     if config and client.running(config):
         client.ask(config, Speaking(seconds))
+
+
+def play(audio: Audio, config: Config | None) -> None:
+    """Through the box's speaker, at an even level. It opens PortAudio, so it is for a process that may hang."""
+    import numpy as np
+    import soxr
+
+    speaker = portaudio.choose(portaudio.devices("output"), config.cues.speaker if config else None, "output")
+    with portaudio.open_stream(speaker, "output", [1, 2], 0) as stream:
+        level = audio * np.float32(PLAYED_PEAK / max(float(np.abs(audio).max()), 0.01))
+        sound = soxr.resample(np.pad(level, (0, int((stream.latency + FLUSH_S) * RATE))), RATE, stream.samplerate)
+        hush(config, len(audio) / RATE + 2 * stream.latency + 1)
+        stream.write(np.repeat(sound, stream.channels).astype(np.int16).tobytes())

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from specs_daemon import events
 from specs_daemon.bus import addresses, requests, systemd
 from specs_daemon.bus.server import Server
+from specs_daemon.coach.learner import Learner
 from specs_daemon.config import Config
 from specs_daemon.daemon.calls import Calls
 from specs_daemon.daemon.delivery import Delivery, stamped
@@ -31,6 +32,7 @@ def serve(config: Config, wait: bool, echo: Callable[[Event], None], stopped: Ca
     with Server(config) as server, ExitStack() as closing:
         daemon = Daemon(config, server, wait, echo)
         closing.callback(daemon.report.close)
+        closing.callback(daemon.learner.close)
         closing.callback(daemon.hearing.ears.close)
         closing.callback(systemd.notify, "STOPPING=1")
         while not stopped():
@@ -43,6 +45,7 @@ class Daemon:
         self._loader = Loader(config)
         self.report = Report(server.events, config.cues, lambda: self.hearing.t, echo)
         self.hearing = Hearing(config, self.report)
+        self.learner = Learner()
         self._delivery = Delivery(server.commands)
         self._calls = Calls(addresses.folder(config) / "calls.json", lambda problem: self.report.fault("disk", problem))
         self._watch_at = 0.0
@@ -81,6 +84,7 @@ class Daemon:
         self.hearing.ears.use(outcome.config)
         if outcome.model:
             self._handle(self.hearing.use(outcome.model, outcome.config))
+            self.learner.use(outcome.config)
             if not outcome.refused:
                 self.report.tell(events.Loaded(outcome.model.words, self._commands(), t=self.hearing.t))
         for part in ("configuration", "profile"):

@@ -11,9 +11,11 @@ Each take is saved as it is heard, so a session that is cut short resumes from t
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -55,7 +57,7 @@ class Retry:
     flaw: Flaw
 
 
-Step = Prompt | Kept | Retry
+Outcome = TypeVar("Outcome")
 
 
 def plan(manifest: Manifest, wanted: Iterable[str], takes: int = USUAL_TAKES, more: bool = False) -> list[str]:
@@ -74,7 +76,7 @@ def plan(manifest: Manifest, wanted: Iterable[str], takes: int = USUAL_TAKES, mo
     return [word for left in range(takes, 0, -1) for word in missing if missing[word] >= left]
 
 
-class Session:
+class Prompter(ABC, Generic[Outcome]):
     """Its clock is the audio that it is fed. Make it before opening the microphone, because it loads compiled code."""
 
     def __init__(self, profile: Profile, prompts: Sequence[str]) -> None:
@@ -86,7 +88,6 @@ class Session:
         self._fed = 0  # samples
         self._prompted: float | None = None  # when
         self._quiet = self._progressed = 0.0  # when nobody was last speaking, and when a take was last kept
-        self._retries = 0
         inspect(np.random.default_rng(0).normal(0, 1e-3, RATE).astype(np.float32))
 
     @property
@@ -109,8 +110,8 @@ class Session:
         """Complete, or left alone for PATIENCE_S."""
         return self.complete or self._fed / RATE - self._progressed > PATIENCE_S
 
-    def feed(self, samples: Audio) -> list[Step]:
-        """Take up to about a second of audio at a time. A Kept or a Retry is followed by the next Prompt, if any."""
+    def feed(self, samples: Audio) -> list[Prompt | Outcome | Retry]:
+        """Take up to about a second of audio at a time. An outcome or a Retry is followed by the next Prompt, if any."""
         if self.over or not len(samples):
             return []
         self._fed += len(samples)
@@ -120,12 +121,14 @@ class Session:
         utterances = self._segmenter.feed(samples)
         if not self.speaking:
             self._quiet = now
-        steps: list[Step] = []
+        steps: list[Prompt | Outcome | Retry] = []
         if self._prompted is None:
             if now < SETTLE_S:
                 return []
         elif answers := [utterance for utterance in utterances if utterance.start >= self._prompted]:
             steps.append(self._consider(self._clip(answers[0].start, answers[0].end)))
+            if not isinstance(steps[0], Retry):
+                self.kept, self._progressed = self.kept + 1, now
         elif now - max(self._quiet, self._prompted) > LONGEST_WORD_S + LONGEST_PAUSE_S + 0.5:
             steps.append(Retry(TOO_LONG))
         elif now - self._prompted > WAIT_S and not self.speaking:
@@ -135,16 +138,26 @@ class Session:
         self._prompted = now
         return [*steps, prompt] if (prompt := self.prompt) else steps
 
+    def _clip(self, start: float, end: float) -> Audio:
+        first = self._fed - len(self._recent)
+        clip = self._recent[max(0, int((start - MARGIN_S) * RATE) - first) : int((end + MARGIN_S) * RATE) - first]
+        return clip - clip.mean()
+
+    @abstractmethod
+    def _consider(self, audio: Audio) -> Outcome | Retry:
+        """What becomes of an answer to the present prompt. Any but a Retry moves on to the next."""
+
+
+class Session(Prompter[Kept]):
+    """Keeps each answer as a take."""
+
+    _retries = 0
+
     def finish(self, method: str | None = None, options: Mapping[str, Option] | None = None) -> Manifest:
         """Train, which a running daemon then picks up. Give the microphone back first."""
         with self.profile.edit() as draft:
             draft.choose_method(method, options or {})
         return draft.manifest
-
-    def _clip(self, start: float, end: float) -> Audio:
-        first = self._fed - len(self._recent)
-        clip = self._recent[max(0, int((start - MARGIN_S) * RATE) - first) : int((end + MARGIN_S) * RATE) - first]
-        return clip - clip.mean()
 
     def _consider(self, audio: Audio) -> Kept | Retry:
         flaw = inspect(audio)
@@ -153,5 +166,5 @@ class Session:
             return Retry(flaw)
         with self.profile.edit(train=False) as draft:
             take = draft.add(self.prompts[self.kept], audio)
-        self.kept, self._retries, self._progressed = self.kept + 1, 0, self._fed / RATE
+        self._retries = 0
         return Kept(take, flaw)

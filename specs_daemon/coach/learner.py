@@ -1,0 +1,98 @@
+"""The process that learns from a daemon's commands, on the public sockets. The daemon never waits for it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import select
+import subprocess
+import sys
+from pathlib import Path
+
+from specs_daemon import config as configuration
+from specs_daemon.bus import client
+from specs_daemon.bus.requests import Recall
+from specs_daemon.coach.lessons import Lesson, Lessons, is_confident
+from specs_daemon.config import Config
+from specs_daemon.dialogue.phrasebook import Phrasebook
+from specs_daemon.errors import SpecsError
+from specs_daemon.events import PhraseHeard
+from specs_daemon.profile.store import Profile
+
+FOLLOWED = ("heartbeat", "phrase", "command", "call_started", "cancelled", "dropped", "asleep")
+
+log = logging.getLogger(__name__)
+
+
+class Learner:
+    """The daemon's handle on that process, which runs only while the profile's owner consents."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+        self._profile: Path | None = None
+
+    def use(self, config: Config) -> None:
+        """Call this whenever a configuration and a profile have been loaded."""
+        try:
+            allowed = Profile(config.profile).manifest().may_learn
+            if self._child and not (allowed and self._child.poll() is None and config.profile == self._profile):
+                self.close()
+            if allowed and not self._child:
+                command = [sys.executable, "-P", "-m", __name__, str(config.file)]
+                self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, process_group=0)
+                self._profile = config.profile
+        except (SpecsError, OSError) as error:
+            log.warning("Learning cannot start: %s", error)
+
+    def close(self) -> None:
+        """An update that is cut short changes nothing."""
+        if self._child:
+            with self._child as child:
+                child.kill()
+            self._child = None
+
+
+def follow(config: Config) -> None:
+    """Until standard input closes, as it does however the daemon ends."""
+    lessons, greeted = Lessons(), False
+    with client.Subscriber.events(config, *FOLLOWED) as news:
+        while not select.select([sys.stdin], [], [], 0)[0]:
+            if (event := news.receive(1)) is None:
+                continue
+            if not greeted:
+                log.info("Learning from confident commands.")
+                greeted = True
+            try:
+                if isinstance(event, PhraseHeard):
+                    _offer(lessons, configuration.load(config.file), event)
+                lessons.note(event)
+                if due := lessons.due(event.t):
+                    _learn(Profile(config.profile), due)
+            except SpecsError as error:
+                log.warning("Nothing was learned. %s", error)
+
+
+def _offer(lessons: Lessons, config: Config, phrase: PhraseHeard) -> None:
+    from specs_daemon.coach.corrections import clips
+
+    book = Phrasebook(config, Profile(config.profile).manifest().words)
+    if phrase.words in book.meanings and is_confident(phrase, book.sensitivity(phrase.words)):
+        for sound in client.ask(config, Recall()).sounds:
+            if sound.event == phrase:
+                lessons.offer(Lesson(phrase, clips(sound)))
+
+
+def _learn(profile: Profile, lessons: list[Lesson]) -> None:
+    from specs_daemon.coach.learning import learn
+
+    if words := learn(profile, lessons):
+        log.info("Learned a take of: %s. To undo it: specs takes %s --changes", ", ".join(words), profile.quoted)
+
+
+if __name__ == "__main__":
+    os.nice(19)
+    logging.basicConfig(format="%(message)s", level=logging.INFO)
+    try:
+        follow(configuration.load(Path(sys.argv[1])))
+    except SpecsError as error:
+        sys.exit(f"Learning cannot start: {error}")
