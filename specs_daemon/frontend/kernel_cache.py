@@ -1,6 +1,7 @@
-"""Importing this makes numba compile afresh when its cache is damaged, and carry on when it cannot be saved.
+"""Importing this makes numba's cache of compiled kernels safe to depend on, and quick to load.
 
-A power cut can leave a cache file short, and numba by itself then raises at every start.
+A power cut can leave a cache file short, and numba by itself then raises at every start. It also readies its whole
+compiler before loading a kernel, scipy.linalg included, though a cached one needs only the memory runtime.
 """
 
 from __future__ import annotations
@@ -9,11 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 from numba.core.caching import Cache
+from numba.core.runtime import rtsys
 
-_load, _save = Cache.load_overload, Cache.save_overload
+_load, _save = Cache._load_overload, Cache.save_overload
 
 
 def _load_or_forget(cache: Cache, signature: Any, context: Any) -> Any:
+    rtsys.initialize(context)
     try:
         return _load(cache, signature, context)
     except Exception:  # a damaged pickle fails in many ways
