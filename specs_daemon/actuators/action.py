@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import socket
 import struct
 import time
@@ -46,6 +47,11 @@ class Action(Protocol):
 
     def check(self) -> None:
         """Raise `SpecsError` unless the target can be reached. Switches nothing."""
+
+
+def is_toggle(*texts: str) -> bool:
+    """Whether an action's texts say "toggle", or "Power 2", which is Tasmota's other way to say it."""
+    return bool(re.search(r"toggle|\bpower\d*( |%20|\+)2\b", " ".join(texts), re.IGNORECASE))
 
 
 def cause(error: Exception) -> str:

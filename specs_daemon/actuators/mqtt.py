@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 import re
 import socket
 import ssl
@@ -20,7 +19,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from specs_daemon.actuators.action import TIMEOUT_S, Job, Timeout, cause, hang_up_abruptly
+from specs_daemon.actuators.action import TIMEOUT_S, Job, Timeout, cause, hang_up_abruptly, is_toggle
 from specs_daemon.actuators.template import Secrets, Template, in_topic, public, secret
 from specs_daemon.config.reader import Setting
 from specs_daemon.errors import SpecsError
@@ -129,7 +128,7 @@ class Session:
 
     def publish(self, topic: str, payload: str, job: Job) -> None:
         properties = Properties(PacketTypes.PUBLISH)
-        properties.MessageExpiryInterval = math.ceil(job.time_left())  # or the broker keeps it for an absent device
+        properties.MessageExpiryInterval = max(1, int(job.time_left()))  # or it is kept for an absent device
         self._client.publish(topic, payload, qos=1, properties=properties)
         if (code := self.reply()).is_failure:
             raise SpecsError(f"the broker refused the message: {code}. Check this user's rights.")
@@ -156,8 +155,8 @@ class Publish:
         self._topic = _topic(given.topic, secrets)
         self._payload = Template(given.payload, secrets, body=True)
         self._state_topic = given.state_topic and _topic(given.state_topic, secrets)
-        topic, payload = self._topic.text, self._payload.text
-        self.toggles = bool(re.search(r"toggle|/power\d* 2$", f"{topic} {payload}", re.IGNORECASE))
+        topic = self._topic.text
+        self.toggles = is_toggle(topic, self._payload.text)
         self._state = (
             Template(given.state, secrets, body=True) if given.state else None if self.toggles else self._payload
         )

@@ -14,7 +14,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from specs_daemon.actuators.action import TIMEOUT_S, Job, Timeout
+from specs_daemon.actuators.action import TIMEOUT_S, Job, Timeout, is_toggle
 from specs_daemon.actuators.template import Secrets, public
 from specs_daemon.config.reader import Setting
 from specs_daemon.errors import SpecsError
@@ -81,7 +81,7 @@ class Program:
         name, *self._arguments = (public(argument, secrets) for argument in given.arguments)
         self._setting, self._timeout_s, self._program = setting, given.timeout, find(name.text, setting)
         self.device = name.text
-        self.toggles = any("toggle" in argument.text.lower() for argument in (name, *self._arguments))
+        self.toggles = is_toggle(name.text, *(argument.text for argument in self._arguments))
 
     def run(self, job: Job) -> None:
         if job.command.startswith("-") and any(each.text.startswith("{command}") for each in self._arguments):

@@ -14,7 +14,7 @@ from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
 from msgspec import Struct
 
-from specs_daemon.actuators.action import TIMEOUT_S, Job, Timeout, cause, hang_up_abruptly
+from specs_daemon.actuators.action import TIMEOUT_S, Job, Timeout, cause, hang_up_abruptly, is_toggle
 from specs_daemon.actuators.template import Secrets, Template, in_url
 from specs_daemon.config.reader import Setting
 from specs_daemon.errors import SpecsError
@@ -87,9 +87,9 @@ def fetch(
                 raise TimeoutError
         if status not in (301, 302, 303, 307, 308) or not location:
             return status, reply
-        target = _redirect(target, location)
-        if status in (302, 303):  # it has acted, and is pointing to the result
-            method, body, job = "GET", None, None
+        origin, target = target, _redirect(target, location)
+        if status == 303 or (status == 302 and target.scheme == origin.scheme):  # it has acted: this is the result
+            method, body = "GET", None
     raise SpecsError("it redirects again and again. Check the address.")
 
 
@@ -125,7 +125,7 @@ class Request:
                 raise name.error('write each header on one line, with no space in its name, such as "Title: Help".')
             self._headers[name.read(str).title()] = header
         self.device = server(self._url.fill("", in_url))
-        self.toggles = "toggle" in f"{self._url.fill()} {self._body.text if self._body else ''}".lower()
+        self.toggles = is_toggle(self._url.fill(), self._body.text if self._body else "")
 
     def run(self, job: Job) -> None:
         headers, body = {}, None

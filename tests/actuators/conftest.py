@@ -12,11 +12,12 @@ from contextlib import ExitStack
 import gpiozero
 import pytest
 from gpiozero.pins.mock import MockFactory
+from msgspec.structs import replace
 
 from specs_daemon import config, events
 from specs_daemon.actuators.bridge import Bridge
 from specs_daemon.bus import addresses
-from specs_daemon.bus.requests import Accepted, Acknowledge
+from specs_daemon.bus.requests import Accepted, Acknowledge, Perishable
 from specs_daemon.bus.server import Server
 
 from .targets import PATIENCE_S, Lircd, Mosquitto, WebServer, until
@@ -48,7 +49,7 @@ class Daemon:
         with Server(self._config) as server:
             while True:
                 if server.control.poll(5):
-                    server.answer(lambda request: self.requests.append(request) or Accepted())
+                    server.answer(self._keep)
                 server.commands.refresh(), server.events.refresh()
                 ready = addresses.ACKNOWLEDGES in server.commands.topics and server.events.audience("call_ended")
                 self._subscribed.set() if ready else self._subscribed.clear()
@@ -62,6 +63,10 @@ class Daemon:
                         server.commands.send(event.command, event)
                     else:
                         server.events.send(events.kind(event), event)
+
+    def _keep(self, request):
+        self.requests.append(replace(request, expires=None) if isinstance(request, Perishable) else request)
+        return Accepted()
 
     def wait_for_bridge(self, present=True):
         until(lambda: self._subscribed.is_set() == present)
@@ -130,6 +135,13 @@ def box(tmp_path, monkeypatch):
     monkeypatch.setattr("specs_daemon.actuators.dispatch.RETRY_S", [0.05])
     with Box(tmp_path) as box:
         yield box
+
+
+@pytest.fixture
+def let_commands_expire(monkeypatch):
+    """Moves this process's clock on. A command with a short life might not reach the bridge on a busy machine."""
+    now = time.time
+    return lambda: monkeypatch.setattr(time, "time", lambda: now() + PATIENCE_S)
 
 
 @pytest.fixture

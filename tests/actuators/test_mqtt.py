@@ -91,12 +91,13 @@ def test_a_command_given_while_the_broker_is_down_is_not_sent_when_it_returns(bo
     assert lamp.payloads() == ["OFF"]
 
 
-def test_a_broker_that_freezes_past_the_expiry_delivers_nothing_when_it_thaws(box, broker):
+def test_a_broker_that_freezes_past_the_expiry_delivers_nothing_when_it_thaws(box, broker, let_commands_expire):
     lamp = broker.device("cmnd/#")
     daemon = box.start(broker.section, LAMP)
     broker.process.send_signal(signal.SIGSTOP)
-    late = daemon.send("lamp on", life_s=1)
-    time.sleep(1.1)
+    late = daemon.send("lamp on")
+    assert daemon.do("drink").ok is None  # so the bridge has had the first in good time
+    let_commands_expire()
     broker.process.send_signal(signal.SIGCONT)
     assert "expired" in daemon.outcome(late).detail
     assert daemon.do("lamp off").ok
@@ -109,7 +110,7 @@ def test_the_broker_does_not_keep_a_command_for_a_device_that_is_away(box, broke
     lasting = {"name": "lamp", "clean_start": False, "properties": session}
     broker.device("cmnd/#", **lasting).close()
     daemon = box.start(broker.section, LAMP)
-    daemon.do("lamp on", life_s=0.9)
+    daemon.send("lamp on", life_s=1.9)
     daemon.do("lamp off")
     time.sleep(2.1)  # the broker counts whole seconds
     assert broker.device("cmnd/#", **lasting).payloads() == ["OFF"]

@@ -97,6 +97,9 @@ def test_the_bridge_reports_a_mistake_at_start(box, specs):
         ("mqtt: {topic: a/set, payload: {state: TOGGLE}}", True),
         ("home_assistant: {service: light.toggle}", True),
         ("http: {url: 'http://a.invalid/relay/0?turn=toggle'}", True),
+        ("http: {url: 'http://a.invalid/cm?cmnd=Power%202'}", True),
+        ("http: {url: 'http://a.invalid/cm?cmnd=Power2 On'}", False),
+        ("mqtt: {topic: cmnd/a/Backlog, payload: 'Power1 2; Dimmer 20'}", True),
         ("infrared: {remote: a, key: KEY_POWER}", True),
     ],
 )

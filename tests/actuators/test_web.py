@@ -1,3 +1,4 @@
+import http.client
 import json
 import ssl
 import time
@@ -61,6 +62,25 @@ def test_a_redirect_within_the_server_is_followed(box, web, status, method):
     web.respond = lambda request: (200, "") if request.path == "/new" else (status, "", ("Location", "/new"))
     assert box.start(request(f"url: '{web.url}/old', body: hello")).do("lamp on").ok
     assert [(each.method, each.path) for each in web.requests] == [("POST", "/old"), (method, "/new")]
+
+
+@pytest.mark.parametrize("status", [301, 302])
+def test_a_notice_that_is_sent_on_to_https_arrives_there_whole(box, web, tmp_path, monkeypatch, status):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(*certificate(tmp_path))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "server.crt"))
+    with WebServer(tls) as secure:
+        monkeypatch.setattr(http.client.HTTPConnection, "default_port", web.server_port)
+        monkeypatch.setattr(http.client.HTTPSConnection, "default_port", secure.server_port)
+        web.respond = lambda request: (status, "", ("Location", "https://127.0.0.1/alice"))
+        assert box.start(request("url: 'http://127.0.0.1/alice', body: Help")).do("lamp on").ok
+        assert [(each.method, each.body) for each in secure.requests] == [("POST", "Help")]
+
+
+def test_a_redirect_is_not_followed_once_the_command_has_expired(box, web, let_commands_expire):
+    web.respond = lambda request: let_commands_expire() or (302, "", ("Location", "/relay?turn=on"))
+    assert "expired" in box.start(request(f"url: '{web.url}/old'")).do("lamp on").detail
+    assert web.paths == ["/old"]
 
 
 def test_a_proxy_in_the_environment_is_not_used(box, web, other_web, monkeypatch):
