@@ -10,7 +10,6 @@ import time
 from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -36,14 +35,6 @@ LONGEST_DETAIL = 500  # characters
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Delivery:
-    """One command's progress."""
-
-    ended: threading.Event = field(default_factory=threading.Event)  # stops the retries of an urgent call
-    outcome: Acknowledge | None = None
-
-
 class Bridge:
     def __init__(self, file: Path) -> None:
         self._file, self._stamp = file, _stamp(file)
@@ -51,7 +42,7 @@ class Bridge:
         self._plan = Plan(config.load(file), self._pins)
         self._folder = addresses.folder(self._plan.config)
         self._dispatcher = Dispatcher(Journal(self._folder / "bridge.json"))
-        self._deliveries: OrderedDict[str, Delivery] = OrderedDict()
+        self._seen: OrderedDict[str, threading.Event] = OrderedDict()  # by id: what ends an urgent call's retries
         self._health = Health(time.monotonic())
         self._notice = threading.Event()  # ends the retries of the latest notice about health
         self._own_call = threading.Event()  # the same, for calls from a switch while the daemon was away
@@ -78,8 +69,8 @@ class Bridge:
                     self._deliver(command)
                 while event := notices.receive(0):
                     self._health.note(event, time.monotonic())
-                    if isinstance(event, events.CallEnded) and event.id in self._deliveries:
-                        self._deliveries[event.id].ended.set()
+                    if isinstance(event, events.CallEnded) and event.id in self._seen:
+                        self._seen[event.id].set()
                 if time.monotonic() >= next_tick:
                     next_tick = time.monotonic() + TICK_S
                     systemd.notify("WATCHDOG=1")
@@ -101,31 +92,27 @@ class Bridge:
 
     def _deliver(self, command: events.Command) -> None:
         plan = self._plan
-        if delivery := self._deliveries.get(command.id):
-            self._deliveries.move_to_end(command.id)
-            if delivery.outcome and not command.repeat:  # a restarted daemon is waiting to hear it
-                spawn(self._tell, delivery.outcome)
+        if command.id in self._seen:
+            self._seen.move_to_end(command.id)
             return
-        delivery = self._deliveries[command.id] = Delivery()
-        if len(self._deliveries) > REMEMBERED:
-            self._deliveries.popitem(last=False)
+        ended = self._seen[command.id] = threading.Event()
+        if len(self._seen) > REMEMBERED:
+            self._seen.popitem(last=False)
 
         def start(label: str, actions: Sequence[Action], report: Report) -> None:
             if command.urgent:
-                self._dispatcher.insist(label, command.command, actions, report, delivery.ended)
+                self._dispatcher.insist(label, command.command, actions, report, ended)
             else:
                 self._dispatcher.once(Job(command.command, command.expires), actions, report)
 
         def acknowledge(problems: list[str]) -> None:
-            delivery.outcome = Acknowledge(command.id, not problems, _log(plan, command.command, problems))
-            self._tell(delivery.outcome)
+            self._tell(Acknowledge(command.id, not problems, _log(plan, command.command, problems)))
 
         if actions := plan.actions_for(command.command):
             start(command.id, actions, acknowledge)
         else:
             log.info("%s: it has no actions.", command.command)
-            delivery.outcome = Acknowledge(command.id, None, f'"{command.command}" has nothing under "actions".')
-            spawn(self._tell, delivery.outcome)
+            spawn(self._tell, Acknowledge(command.id, None))
         if plan.discovery and plan.discovery not in actions:
             start(f"{command.id} event", [plan.discovery], lambda problems: None)  # there may be no Home Assistant
 

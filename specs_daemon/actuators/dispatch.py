@@ -47,7 +47,7 @@ class Dispatcher:
 
     def once(self, job: Job, actions: Sequence[Action], report: Report) -> None:
         """Try each action once, and go on past a failure: a dead lamp must not leave the heater on."""
-        turns = [self._queue(action) for action in actions]
+        turns = [self._queue(action, due=not number) for number, action in enumerate(actions)]
         spawn(lambda: report([problem for turn in turns if (problem := self._take(turn, job))]))
 
     def insist(
@@ -58,7 +58,7 @@ class Dispatcher:
         Reports the first failure, and then the outcome.
         """
         warned = threading.Lock()
-        turns = [self._queue(action, urgent=True) for action in actions]
+        turns = [self._queue(action, due=True) for action in actions]
         problems: list[str] = []
 
         def pursue(turn: Turn, key: str) -> None:
@@ -75,7 +75,7 @@ class Dispatcher:
                 if ended.wait(RETRY_S[min(attempts, len(RETRY_S) - 1)]):
                     problems.append(problem)
                     return
-                turn, attempts = self._queue(action, urgent=True), attempts + 1
+                turn, attempts = self._queue(action, due=True), attempts + 1
             turn.over.set()
             if problem := self._journal.entries.get(key):
                 problems.append(problem)
@@ -92,13 +92,14 @@ class Dispatcher:
 
         spawn(pursue_all)
 
-    def _queue(self, action: Action, urgent: bool = False) -> Turn:
+    def _queue(self, action: Action, due: bool) -> Turn:
+        """A turn that is `due` from the start is never overtaken."""
         with self._lock:
             ahead = [turn for turn in self._queues.get(action.device, []) if not turn.over.is_set()]
             turn = Turn(action, ahead)
             self._queues[action.device] = [*ahead, turn]
-        if urgent:
-            turn.due.set()  # so that it is never overtaken
+        if due:
+            turn.due.set()
         return turn
 
     def _take(self, turn: Turn, job: Job) -> str | None:
@@ -111,7 +112,9 @@ class Dispatcher:
             for earlier in turn.ahead:
                 if not earlier.due.wait(patience - time.monotonic()) and earlier.claim.acquire(blocking=False):
                     earlier.over.set()  # it is stuck behind another device, and must not come after us
-                earlier.over.wait(job.time_left())
+                else:
+                    earlier.over.wait(job.time_left())
+                    patience = time.monotonic() + PATIENCE_S  # that wait was for our own device
             job.time_left()
             turn.action.run(job)
         except SpecsError as error:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from specs_daemon import events
+from specs_daemon.words import tidy
 
 QUIET_S = 3.0  # three missed heartbeats
 SILENT = "SPECS is not running, or has stopped hearing."
@@ -23,7 +24,8 @@ class Health:
         if isinstance(event, events.Heartbeat):
             self._last_beat, self._beating, self._reason = now, True, None
         elif isinstance(event, events.Status) and event.state == "deaf":
-            self._beating, self._reason = False, event.faults.get("microphone") or " ".join(event.faults.values())
+            self._beating = False
+            self._reason = tidy(event.faults.get("microphone") or " ".join(event.faults.values()))
 
     def fault(self, now: float) -> str | None:
         return None if self._beating and now - self._last_beat < QUIET_S else self._reason or SILENT

@@ -37,15 +37,17 @@ def test_commands_to_one_device_keep_their_order(box, web):
     assert finished == ["/on", "/off"] * 10
 
 
-def test_a_hung_device_delays_no_other_and_what_waits_for_it_expires(box, web, other_web):
+def test_a_hung_device_delays_no_other_and_what_waits_for_it_expires(box, web, other_web, let_commands_expire):
     web.respond = web.hang
     daemon = box.start(actions(radio_on=[web.url], lamp_on=[other_web.url]))
-    hung, waiting = daemon.send("radio on"), daemon.send("radio on", life_s=1)
+    hung, waiting = daemon.send("radio on"), daemon.send("radio on")
     assert daemon.do("lamp on").ok
-    assert "expired" in daemon.outcome(waiting).detail
+    until(lambda: web.requests)
     assert not daemon.acknowledgements(hung)
+    let_commands_expire()
     web.release.set()
     assert daemon.outcome(hung).ok
+    assert "expired" in daemon.outcome(waiting).detail
     assert len(web.requests) == 1
 
 
@@ -57,6 +59,17 @@ def test_an_action_stuck_behind_a_hung_device_neither_blocks_nor_undoes_a_later_
     web.release.set()
     assert "a later command reached it first" in daemon.outcome(stuck).detail
     assert other_web.paths == ["/off"]
+
+
+def test_time_spent_waiting_for_its_own_device_does_not_let_a_command_overtake_another(box, web, other_web):
+    web.respond = lambda request: time.sleep(1.2 * (request.path == "/slow")) or (200, "")
+    other_web.respond = lambda request: time.sleep(0.05) or (200, "")
+    daemon = box.start(
+        actions(lamp_on=[f"{web.url}/slow", other_web.url, f"{web.url}/on"], lamp_off=[f"{web.url}/off"])
+    )
+    sent = daemon.send("lamp on"), daemon.send("lamp off")
+    assert all(daemon.outcome(each).ok for each in sent)
+    assert web.paths == ["/slow", "/on", "/off"]
 
 
 def test_a_command_without_actions_is_left_to_other_subscribers(box):
@@ -82,21 +95,23 @@ def test_no_restart_repeats_a_command_or_an_urgent_call(box, web):
     assert daemon.do("help", id="call").ok
     daemon.stop()
     daemon.start()
-    assert daemon.outcome(daemon.send("help", id="call"), count=2).ok
+    daemon.send("help", id="call")
+    assert daemon.do("drink").ok
     bridge.kill()
     daemon.wait_for_bridge(present=False)
     box.spawn_bridge()
-    assert daemon.outcome(daemon.send("help", id="call"), count=3).ok
+    assert daemon.outcome(daemon.send("help", id="call"), count=2).ok
     assert daemon.do("drink").ok
-    assert web.paths == ["/on", "/help", "/end"]
+    assert web.paths == ["/on", "/help", "/end", "/end"]
 
 
-def test_an_urgent_call_is_retried_past_its_expiry_and_only_where_it_failed(box, web, other_web):
+def test_an_urgent_call_is_retried_past_its_expiry_and_only_where_it_failed(box, web, other_web, let_commands_expire):
     web.respond = lambda request: (503, "")
     daemon = box.start(actions(help=[web.url, other_web.url]))
-    call = daemon.send("help", life_s=1)
+    call = daemon.send("help")
     assert "Still trying" in daemon.outcome(call).detail
-    time.sleep(1)
+    until(lambda: other_web.requests)
+    let_commands_expire()
     web.respond = lambda request: (200, "")
     assert daemon.outcome(call, count=2).ok
     assert len(web.requests) > 1
@@ -170,6 +185,12 @@ def test_deafness_is_announced_once_after_the_set_time_and_a_short_gap_not_at_al
         if change := health.change(second, after_s=60):
             changes[second] = change
     assert changes == {159: "deaf", 250: "recovered"}
+
+
+def test_a_fault_is_one_line_so_that_it_can_go_in_a_header():
+    health = Health(0)
+    health.note(events.Status("deaf", "", -90, {"profile": "It is\ndamaged."}, None, (), True, (), (), (), t=0), 1)
+    assert health.fault(1) == "It is damaged."
 
 
 def test_a_daemon_that_never_starts_counts_as_deaf():
