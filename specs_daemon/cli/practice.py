@@ -39,7 +39,8 @@ def main(options: argparse.Namespace) -> None:
     finally:
         if session.attempts:
             summary = session.conclude(options.keep)
-            print(f"\n{summary.sentence}", file=sys.stderr)
+            kept = f" Good attempts kept as takes: {summary.kept}." if options.keep else ""
+            print(f"\n{summary.sentence}{kept}", file=sys.stderr)
             _show(summary.history[-SHOWN:])
     return None
 

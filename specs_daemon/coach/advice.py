@@ -15,14 +15,16 @@ from specs_daemon.coach.takes import SHORT_ID
 from specs_daemon.config import Config
 from specs_daemon.dialogue.phrasebook import Phrasebook
 from specs_daemon.errors import SpecsError
-from specs_daemon.profile.intake import inspect
+from specs_daemon.profile.intake import Flaw, inspect
 from specs_daemon.profile.manifest import USUAL_TAKES, Take
 from specs_daemon.profile.store import Profile
 
 # Margins between two words, on the speaker's scale:
-ALIKE = 0.35  # under this, the pair is named
+ALIKE = 0.3  # under this, the pair is named
 HOPELESS = 0.15  # under this, more takes will not part them
 UNSTEADY = 0.3  # a word's own takes are this much further apart than is usual
+
+DAMAGED = Flaw("is missing or damaged", "Record it again.", usable=False)
 
 Grade = Literal["good", "fair", "weak", "unknown"]
 
@@ -76,21 +78,19 @@ def advise(profile: Profile, config: Config | None = None) -> Advice:
     if not all(whole.values()):
         raise SpecsError(f"A word's takes have changed or are damaged. Run: specs enroll {profile.quoted}")
     audio = {word: [profile.audio(take) for take in takes] for word, takes in whole.items()}
-    measured, book, unfit = survey(model, audio), None, None
-    try:
-        book = Phrasebook(config, model.words) if config else None
-    except SpecsError as error:
-        unfit = NextStep("configure", str(error))
-    takes = [take for word in model.words for take in whole[word]]
-    problems = dict(_odd_takes(measured, model.words, takes))
-    for take, recording in zip(takes, (one for word in model.words for one in audio[word]), strict=True):
-        if take not in problems and (flaw := inspect(recording)):
-            problems[take] = flaw.problem
-    problems |= {
-        take: "is missing or damaged" for word in model.words for take in manifest.kept[word] if take not in takes
-    }
+    measured = survey(model, audio)
+    problems = dict(_odd_takes(measured, model.words, [take for word in model.words for take in whole[word]]))
+    for word in model.words:
+        flaws = dict(zip(whole[word], map(inspect, audio[word]), strict=True))
+        for take in manifest.kept[word]:
+            if flaw := flaws.get(take, DAMAGED):
+                problems.setdefault(take, flaw.problem)
     doubtful = [_doubtful(take, manifest.kept[take.word].index(take) + 1, why) for take, why in problems.items()]
-    words, pairs = _reports(measured, model.words), alike_pairs(measured, model.words, book)
+    try:
+        book, unfit = Phrasebook(config, model.words) if config else None, None
+    except SpecsError as error:
+        book, unfit = None, NextStep("configure", str(error))
+    words, pairs = word_reports(measured, model.words), alike_pairs(measured, model.words, book)
     return Advice(tuple(words), tuple(pairs), tuple(doubtful), unfit or _next_step(profile, words, pairs, doubtful))
 
 
@@ -120,7 +120,7 @@ def _mistake(book: Phrasebook, said: str, heard: str) -> str | None:
 
 
 def _odd_takes(measured: Survey, words: Sequence[str], takes: Sequence[Take]) -> Iterator[tuple[Take, str]]:
-    for index in sorted(np.flatnonzero(measured.odd()), key=lambda index: -measured.own[index]):
+    for index in sorted(np.flatnonzero(measured.odd()).tolist(), key=lambda index: -measured.own[index]):
         distances = measured.distances[index]
         like = f', and sounds like "{words[distances.argmin()]}"' if distances.min() < ALIKE else ""
         yield takes[index], f"is unlike the others{like}"
@@ -131,7 +131,7 @@ def _doubtful(take: Take, number: int, problem: str) -> DoubtfulTake:
     return DoubtfulTake(take.id, take.word, number, f'Take {number} of "{take.word}"{source} {problem}.')
 
 
-def _reports(measured: Survey, words: Sequence[str]) -> list[WordReport]:
+def word_reports(measured: Survey, words: Sequence[str]) -> list[WordReport]:
     margins, spreads, reports = measured.margins(), measured.by_word(measured.own), []
     for label, (word, (x, y)) in enumerate(zip(words, measured.positions().round(3).tolist(), strict=True)):
         count, margin = int((measured.labels == label).sum()), float(margins[label].min())
@@ -161,7 +161,7 @@ def _next_step(
         return NextStep("record", sentence, f"specs enroll {profile.quoted} --word {shlex.quote(word)}", word)
 
     counts, urgent = {report.word: report.takes for report in words}, [pair for pair in pairs if pair.urgent]
-    if (fewest := min(counts, key=counts.__getitem__)) and counts[fewest] < USUAL_TAKES:
+    if counts[fewest := min(counts, key=counts.__getitem__)] < USUAL_TAKES:
         return record(fewest, f'Record more takes of "{fewest}". Each word needs at least {USUAL_TAKES}.')
     weaker = next((report.word for report in words if urgent and report.word in urgent[0].words), "")
     if urgent and urgent[0].margin < HOPELESS and not any(take.word in urgent[0].words for take in doubtful):

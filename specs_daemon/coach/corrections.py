@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from specs_daemon.bus import client
 from specs_daemon.bus.requests import Recall, Sound
+from specs_daemon.coach.sounds import Reading, clips, pieces, readings, words_of
 from specs_daemon.config import Config
-from specs_daemon.dialogue.grammar import OVERLAP_S
+from specs_daemon.dialogue.conversation import MEMORY_S
 from specs_daemon.dialogue.phrasebook import Phrasebook, Words
 from specs_daemon.engine.recogniser import IGNORED, Recogniser
 from specs_daemon.errors import SpecsError
-from specs_daemon.events import PhraseHeard, Rejected, WordHeard
+from specs_daemon.events import PhraseHeard, Rejected
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.frontend.utterance import FRAME_S, NEAR, detect, runs, whole
 from specs_daemon.profile.draft import take_id
@@ -26,7 +26,8 @@ from specs_daemon.units import RATE
 from specs_daemon.words import key
 
 # On the speaker's scale:
-PLAUSIBLE = 0.85  # a sound further than this from a word is taken for it only when it is named by number
+PLAUSIBLE = 0.7  # a sound further than this from a word is taken for it only when it is named by number
+PLAINLY = 0.3  # and so is one this much nearer to another word
 GENUINE = 0.1  # a sound this near to a word cannot be ignored without ignoring the person too
 
 
@@ -44,23 +45,8 @@ class Correction(Struct, frozen=True):
     change: int  # to roll back
 
 
-@dataclass(frozen=True)
-class Piece:
-    """One word's worth of a sound."""
-
-    number: int  # of the sound
-    start: float
-    end: float
-    audio: Audio
-    heard: str | None  # the word that it was accepted as
-
-
 def recall(config: Config) -> tuple[Sound, ...]:
     return client.ask(config, Recall()).sounds
-
-
-def clips(sound: Sound) -> list[Audio]:
-    return [np.frombuffer(clip, np.float32).copy() for clip in sound.clips]
 
 
 def recent(config: Config, sounds: Sequence[Sound] | None = None) -> list[Recent]:
@@ -75,34 +61,38 @@ def recent(config: Config, sounds: Sequence[Sound] | None = None) -> list[Recent
 
 
 def meant(config: Config, text: str, number: int | None = None, sounds: Sequence[Sound] | None = None) -> Correction:
-    """Keep the last miss that could have been `text`, a word or a command, as a take. Or keep sound `number`."""
+    """Keep the likeliest of the last misses of `text`, a word or a command, as a take. Or keep sound `number`."""
     profile = Profile(config.profile)
     sounds, model = _chosen(config, sounds, number), profile.model()
-    ways, pieces = _ways_to_say(config, model, text), _pieces(sounds, model.words)
-    for last in reversed([piece.number for piece in pieces] if number is None else [number]):
-        readings = [reading for words in ways for reading in _readings(pieces, last, words, config.gap)]
-        scored = [(max(model.recognize(p.audio).distances[word] for p, word in r), r) for r in readings]
-        distance, reading = min(scored, key=lambda entry: entry[0], default=(0, []))
-        missed = [(piece, word) for piece, word in reading if piece.heard != word]
-        if reading and (number is not None or (missed and distance < PLAUSIBLE)):
-            change = _keep(profile, [(word, piece.audio) for piece, word in missed or reading])
-            names = " and ".join(f'"{word}"' for _, word in missed or reading)
-            return Correction(f"Kept that as a take of {names}.", change)
-    record = shlex.join(["specs", "enroll", str(profile.path), *(f"--word={word}" for word in ways[0])])
-    raise SpecsError(f'No recent miss sounded like "{text}". Say it again and correct that, or record it: {record}')
+    ways, heard = _ways_to_say(config, model, text), pieces(sounds, model.words)
+    found = [reading for words in ways for reading in readings(heard, words, config.gap)]
+    found.sort(key=lambda reading: reading[0][0].start)
+    if number is None:
+        corrected = {take.id for take in profile.manifest().takes if take.origin == "corrected" and not take.removed}
+        found = [reading for reading in found if _missed(reading)]
+        done = [reading for reading in found if any(take_id(piece.audio) in corrected for piece, _ in reading)]
+        since = max((reading[-1][0].start for reading in done), default=-np.inf)
+        found = [reading for reading in found if reading[0][0].start > since and _doubt(model, reading) < 1] or done
+        found = [reading for reading in found if reading[0][0].start > found[-1][0][0].start - MEMORY_S]
+    else:
+        found = [reading for reading in found if any(piece.number == number for piece, _ in reading)]
+    if not found:
+        record = shlex.join(["specs", "enroll", str(profile.path), *(f"--word={word}" for word in ways[0])])
+        raise SpecsError(f'No recent miss sounded like "{text}". Say it again and correct that, or record it: {record}')
+    reading = min(found, key=lambda reading: _doubt(model, reading))
+    takes = [(word, piece.audio) for piece, word in _missed(reading) or reading]
+    names = " and ".join(f'"{word}"' for word, _ in takes)
+    return Correction(f"Kept that as a take of {names}.", _keep(profile, takes))
 
 
 def nothing(config: Config, number: int | None = None, sounds: Sequence[Sound] | None = None) -> Correction:
-    """Keep what caused the last phrase, or sound `number`, as a sound to ignore."""
+    """Keep what caused the last false command, or sound `number`, as a sound to ignore."""
     profile = Profile(config.profile)
     sounds = _chosen(config, sounds, number)
-    phrases = [sound for sound in sounds if isinstance(sound.event, PhraseHeard)]
-    if number is None and not phrases:
-        raise SpecsError("No command was heard in the last few minutes, so there is nothing to correct.")
-    sound = next(sound for sound in sounds if sound.number == (number or phrases[-1].number))
+    sound = _suspect(sounds) if number is None else next(sound for sound in sounds if sound.number == number)
     _unlearn(profile, sound)
     model = profile.model()
-    name = " ".join(_words(sound, model.words))
+    name = " ".join(words_of(sound, model.words))
     foreign = [clip for clip in clips(sound) if min(model.recognize(clip).distances.values()) > GENUINE]
     if not foreign:
         raise SpecsError(
@@ -131,12 +121,34 @@ def ignore(profile: Profile, recordings: Sequence[Audio]) -> None:
             draft.add(IGNORED, audio)
 
 
+def _missed(reading: Reading) -> Reading:
+    return [(piece, word) for piece, word in reading if piece.heard != word]
+
+
+def _doubt(model: Recogniser, reading: Reading) -> float:
+    """From 1 up, some piece is too far from its word, or is plainly another word."""
+    measured = [(model.recognize(piece.audio).distances, word) for piece, word in reading]
+    return max(max(to[word] / PLAUSIBLE, (to[word] - min(to.values())) / PLAINLY) for to, word in measured)
+
+
+def _suspect(sounds: Sequence[Sound]) -> Sound:
+    """The least sure of the last commands, because a false one is often followed by a true one that puts it right."""
+    phrases = [(sound, sound.event) for sound in sounds if isinstance(sound.event, PhraseHeard)]
+    if not phrases:
+        raise SpecsError("No command was heard in the last few minutes, so there is nothing to correct.")
+    given = [(sound, phrase) for sound, phrase in phrases if sound.command] or phrases
+    last = [(sound, phrase) for sound, phrase in given if phrase.t >= given[-1][1].t - MEMORY_S]
+    return min(last, key=lambda pair: pair[1].score)[0]
+
+
 def _unlearn(profile: Profile, sound: Sound) -> None:
-    """Whatever was learned from a false command must go, and must not be the measure of it."""
-    ids = {take_id(clip) for clip in clips(sound)}
-    if wrong := [take for take in profile.manifest().takes if take.id in ids and take.word != IGNORED]:
+    """A false command becomes a removed take, if it is or could yet be a learned one. Then it is never learned."""
+    manifest = profile.manifest()
+    known = [manifest.find(take_id(clip)) for clip in clips(sound)]
+    wrong = [take for take in known if take and take.word != IGNORED]
+    if wrong or (manifest.may_learn and not any(known)):
         with profile.edit() as draft:
-            for take in wrong:
+            for take in wrong or [draft.add(IGNORED, clips(sound)[0], "corrected")]:
                 draft.remove(take.id)
 
 
@@ -168,48 +180,3 @@ def _ways_to_say(config: Config, model: Recogniser, text: str) -> list[Words]:
     if not ways:
         raise SpecsError(f'"{text}" is neither a word nor a command. The words are: {", ".join(model.words)}')
     return ways
-
-
-def _words(sound: Sound, known: Sequence[str]) -> Words:
-    match sound.event:
-        case PhraseHeard(words=words):
-            return words
-        case WordHeard(word=word):
-            return (word,)
-        case Rejected(best=best):
-            return (best,) if best in known else tuple(best.split())
-
-
-def _pieces(sounds: Sequence[Sound], known: Sequence[str]) -> list[Piece]:
-    """Each word in `sounds` once, in order. Of two accounts of the same moment, the later stands."""
-    pieces: list[Piece] = []
-    for sound in sounds:
-        for new in _split(sound, _words(sound, known)):
-            pieces = [old for old in pieces if min(old.end, new.end) - max(old.start, new.start) <= OVERLAP_S] + [new]
-    return sorted(pieces, key=lambda piece: piece.start)
-
-
-def _split(sound: Sound, words: Words) -> Iterator[Piece]:
-    event, audio = sound.event, clips(sound)
-    if isinstance(event, PhraseHeard):
-        for word, span, clip in zip(words, event.spans, audio, strict=True):
-            yield Piece(sound.number, *span, clip, None if event.rival and word not in event.rival else word)
-    elif len(words) == 1:
-        yield Piece(sound.number, event.start, event.end, audio[0], getattr(event, "word", None))
-    else:  # a rejected phrase has one clip, which is cut at its longest silences
-        spoken = runs(detect(whole(audio[0]).log_mels)[0]) * FRAME_S
-        if len(spoken) >= len(words):
-            gaps = np.sort(np.argsort(spoken[:-1, 1] - spoken[1:, 0])[: len(words) - 1])
-            cuts = (spoken[gaps, 1] + spoken[gaps + 1, 0]) / 2
-            times = [event.start, *(cuts - spoken[0, 0] + event.start), event.end]
-            for index, clip in enumerate(np.split(audio[0], (cuts * RATE).astype(int))):
-                yield Piece(sound.number, times[index], times[index + 1], clip, None)
-
-
-def _readings(pieces: Sequence[Piece], number: int, words: Words, gap_s: float) -> Iterator[list[tuple[Piece, str]]]:
-    """Each run of successive pieces, one for each of `words`, that includes part of sound `number`."""
-    for first in range(len(pieces) - len(words) + 1):
-        run = pieces[first : first + len(words)]
-        close = all(later.start - earlier.end <= gap_s for earlier, later in zip(run, run[1:], strict=False))
-        if close and any(piece.number == number for piece in run):
-            yield list(zip(run, words, strict=True))

@@ -73,7 +73,7 @@ def follow(config: Config) -> None:
 
 
 def _offer(lessons: Lessons, config: Config, phrase: PhraseHeard) -> None:
-    from specs_daemon.coach.corrections import clips
+    from specs_daemon.coach.sounds import clips
 
     book = Phrasebook(config, Profile(config.profile).manifest().words)
     if phrase.words in book.meanings and is_confident(phrase, book.sensitivity(phrase.words)):

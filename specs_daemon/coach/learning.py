@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from specs_daemon.coach.corrections import GENUINE
 from specs_daemon.coach.lessons import Lesson
 from specs_daemon.engine.recogniser import IGNORED, Reason, Recogniser, Verdict
 from specs_daemon.errors import SpecsError
@@ -19,7 +18,9 @@ from specs_daemon.units import MOST_TAKES
 
 MOST_LEARNED = 4  # takes of a word in use. As many again are held, so that their replacement can be rolled back.
 CHECKED = 5  # of each word's other takes
+SURE = 7.0  # a command's score
 # On the speaker's scale:
+FAMILIAR = 0.1  # a word this near to its takes, in a command that was sure, has nothing to teach
 CLEAR = 0.15  # how much nearer to its word than to any other a sound must be
 CROWDED = 0.25  # no update may bring another word this near to a take
 SLACK = 0.1  # unless it was about as near already
@@ -47,7 +48,7 @@ def learn(profile: Profile, lessons: Sequence[Lesson]) -> list[str]:
 
 
 def _examples(model: Recogniser, manifest: Manifest, lessons: Sequence[Lesson]) -> dict[str, Audio]:
-    """For each word, the clear example that is least like its takes. One just like them has nothing to teach."""
+    """For each word, the clear example that is least like its takes."""
     best: dict[str, tuple[float, Audio]] = {}
     for lesson in lessons:
         if any(manifest.find(take_id(clip)) for clip in lesson.clips):  # a person has corrected it
@@ -59,7 +60,8 @@ def _examples(model: Recogniser, manifest: Manifest, lessons: Sequence[Lesson]) 
             verdict = model.recognize(clip)
             distance = verdict.distances[word]
             clear = verdict.best == word and _rival(verdict, word) - distance >= CLEAR
-            if clear and verdict.reason != Reason.IGNORED and distance > best.get(word, (GENUINE,))[0]:
+            new = distance > FAMILIAR or lesson.phrase.score < SURE
+            if clear and new and verdict.reason != Reason.IGNORED and distance > best.get(word, (-np.inf,))[0]:
                 best[word] = distance, clip
     return {word: clip for word, (_, clip) in best.items()}
 
