@@ -40,7 +40,9 @@ def key(config: Config, renew: bool = False) -> str:
     with disk.explained(file):
         if not renew and file.exists() and (kept := file.read_bytes().strip()).isalnum():
             return kept.decode()
-        file.parent.mkdir(0o750, parents=True, exist_ok=True)
+        if not file.parent.exists():
+            disk.make_private(file.parent)  # which, under sudo, leaves it the service's
+            file.parent.chmod(0o750)
         disk.write_together({file: (made := secrets.token_hex(16)).encode()})
     return made
 

@@ -98,6 +98,7 @@ class Commands:
             self.discard()
         elif edits != self.waiting():
             with disk.explained(self.waiting_file):
+                self.waiting_file.parent.mkdir(0o750, parents=True, exist_ok=True)
                 disk.write_together({self.waiting_file: msgspec.json.encode(edits)})
         return missing
 

@@ -23,7 +23,7 @@ from specs_daemon.config import Config
 from specs_daemon.errors import SpecsError
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.panel.board import Board
-from specs_daemon.profile.guided import Kept, Prompter, Retry, Session
+from specs_daemon.profile.guided import Kept, Prompt, Prompter, Retry, Session
 from specs_daemon.profile.intake import inspect
 from specs_daemon.profile.manifest import Take
 from specs_daemon.profile.store import Profile
@@ -113,10 +113,11 @@ class Sitting(ABC):
         seen = time.monotonic()
         with record(self._config) as recorder:
             while not session.over:
-                recorder.prompt, done = self.shown.word, self.shown.done
-                for step in session.feed(recorder.read()):
+                recorder.prompt = self.shown.word
+                news = [step for step in session.feed(recorder.read()) if not isinstance(step, Prompt)]
+                for step in news:
                     self._note(step)
-                if self.shown.done == self.shown.total or (self.shown.paced and self.shown.done > done):
+                if session.complete or (self.shown.paced and news):
                     return "rest"
                 self._show(phase="listening" if session.prompt else "preparing", speaking=session.speaking)
                 seen = time.monotonic() if self._board.watched else seen

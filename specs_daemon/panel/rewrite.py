@@ -15,6 +15,8 @@ from specs_daemon.config.reader import LOOKS_LIKE_SPACE
 from specs_daemon.errors import SpecsError
 from specs_daemon.words import key, tidy
 
+NEWLINE = re.compile(r"\r\n?|\n")
+
 
 class Spec(Struct, frozen=True, forbid_unknown_fields=True):
     """A command, as a page shows and sends it."""
@@ -44,8 +46,9 @@ class Document:
 
     def __init__(self, content: bytes) -> None:
         self._encoding = json.detect_encoding(content)
-        self._text = content.decode(self._encoding)
-        self._newline = "\r\n" if "\r\n" in self._text else "\n"
+        text = content.decode(self._encoding)
+        self._newline = [*NEWLINE.findall(text), "\n"][0]
+        self._text = NEWLINE.sub("\n", text)
         if not isinstance(listed := self._section("commands"), SequenceNode):  # one command may stand for a list
             assert listed
             only = self._text[listed.start_mark.index : _end(listed)]
@@ -55,7 +58,7 @@ class Document:
 
     @property
     def content(self) -> bytes:
-        return self._text.encode(self._encoding)
+        return self._text.replace("\n", self._newline).encode(self._encoding)
 
     def add(self, command: Spec) -> None:
         last = (listed := self._commands()).value[-1]
@@ -63,7 +66,7 @@ class Document:
             self._splice(_end(last), _end(last), f", {command.yaml()}")
         else:
             end = self._line_end(_end(last))
-            self._splice(end, end, f"{self._newline}{' ' * listed.start_mark.column}- {command.yaml()}")
+            self._splice(end, end, f"\n{' ' * listed.start_mark.column}- {command.yaml()}")
 
     def replace(self, index: int, command: Spec) -> None:
         item = self._commands().value[index]
@@ -87,7 +90,7 @@ class Document:
         self._put_above(start, comments)
         if not listed.flow_style:
             moved = len(self._text) - before
-            self._splice(line + moved, start + moved + len(self._newline), "")
+            self._splice(line + moved, start + moved + 1, "")
 
     def rename_uses(self, name: str, new: str) -> None:
         """Keep the command's actions and switches with it."""
@@ -140,25 +143,25 @@ class Document:
         """The text with its values blanked, so that a "#", "-" or "," in what is left is YAML's own."""
         letters = list(self._text)
         for token in yaml.scan(self._readable(), yaml.BaseLoader):
-            if isinstance(token, yaml.ScalarToken):
+            if isinstance(token, yaml.ScalarToken) and token.start_mark and token.end_mark:
                 start, end = token.start_mark.index, token.end_mark.index
                 letters[start:end] = " " * (end - start)
         bare = "".join(letters)
         return bare if comments else re.sub("#.*", lambda match: " " * len(match[0]), bare)
 
     def _comments(self, start: int, end: int) -> list[str]:
-        return re.findall(r"#[^\r\n]*", self._without_values(comments=True)[start:end])
+        return re.findall("#.*", self._without_values(comments=True)[start:end])
 
     def _put_above(self, position: int, comments: list[str]) -> None:
         line = self._line_start(position)
         indent = " " * (len(rest := self._text[line:]) - len(rest.lstrip(" ")))
-        self._splice(line, line, "".join(f"{indent}{comment}{self._newline}" for comment in comments))
+        self._splice(line, line, "".join(f"{indent}{comment}\n" for comment in comments))
 
     def _line_start(self, position: int) -> int:
         return self._text.rfind("\n", 0, position) + 1
 
     def _line_end(self, position: int) -> int:
-        return position + len(re.split(r"[\r\n]", self._text[position:], maxsplit=1)[0])
+        return position + len(self._text[position:].partition("\n")[0])
 
     def _splice(self, start: int, end: int, text: str) -> None:
         self._text = self._text[:start] + text + self._text[end:]
@@ -167,7 +170,6 @@ class Document:
 def _end(node: Node) -> int:
     """Where its last value ends. PyYAML's own mark for an indented block takes in the comments after it."""
     if isinstance(node, ScalarNode) or getattr(node, "flow_style", False):
-        assert node.end_mark
         return node.end_mark.index - (getattr(node, "style", None) in ("|", ">"))
     return _end(node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1])
 

@@ -18,7 +18,7 @@ from specs_daemon.setup import demo_speaker
 
 AXE = Path(sys.prefix) / "share/axe-core/axe.min.js"
 STANDARDS = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
-PATIENCE_MS = 25_000  # numba may have to compile
+PATIENCE_MS = 120_000  # numba may have to compile
 PHONE, TABLET = {"width": 320, "height": 640}, {"width": 1024, "height": 768}
 COMMANDS = """\
 expiry: 30

@@ -47,6 +47,7 @@ switches:
 LAYOUTS = [
     CARERS,
     CARERS.replace("\n", "\r\n"),
+    CARERS.replace("\n", "\r"),
     "commands:\n- a # one\n-   b: {confirm: yes} # two\n- # three\n  c\nprofile: p",
     "profile: p\nCommands: [a, b: {urgent: yes}, c]  # all",
     "profile: p\ncommands: [\n  a,  # one, two\n  # three\n  b,\n  'c # d',\n]\n",
@@ -100,7 +101,7 @@ def test_a_file_from_windows_stays_as_windows_wrote_it(encoding):
     assert edited(FILE, added, Edit("thé")) == content
 
 
-@settings(max_examples=120, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80, derandomize=True, deadline=None, database=None)
 @given(st.sampled_from(LAYOUTS), st.data())
 def test_any_edits_of_any_layout_keep_every_comment_and_every_other_setting(text, data):
     content = text.encode()

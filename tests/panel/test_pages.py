@@ -55,7 +55,7 @@ def test_a_miss_is_shown_with_its_reason_and_becomes_a_take_that_can_be_undone(p
     assert box.profile.manifest().kept["up"][-1].origin == "corrected"
 
     press(page, "Words")
-    press(page, 'Undo: corrected "up"')
+    press(page, 'Undo corrected "up"')
     expect(page.get_by_role("link", name="up 3 takes")).to_be_visible()
     audit("words")
 
@@ -65,7 +65,7 @@ def test_the_persons_own_command_is_not_ignored_as_nothing(page, box, demo_takes
     box.server.play(np.concatenate([demo_takes["lamp"][0], demo_takes["off"][0]]))
     expect(card(page, "Last command").get_by_role("status")).to_contain_text("lamp offDone")
     press(page, "Correct a mistake")
-    press(page, 'That was nothing: Heard "lamp off".')
+    press(page, 'That was nothing Heard "lamp off".')
     expect(page.locator("#notice")).to_contain_text("would ignore the real thing")
     assert "" not in box.profile.manifest().kept
 
@@ -157,7 +157,9 @@ def test_a_command_is_added_by_keyboard_alone_reaches_the_daemon_and_is_removed(
     page.keyboard.type("lamp on\n")
     expect(page.locator("#notice")).to_contain_text('There is already a command "lamp on".')
     page.keyboard.press("Control+a")
-    page.keyboard.type("radio up\t\t ")
+    page.keyboard.type("radio up")
+    tab_to(page.get_by_label("Ask first"))
+    page.keyboard.press("Space")
     audit("command")
     page.keyboard.press("Enter")
     expect(card(page, "What you can say")).to_contain_text("radio upAsks first.")

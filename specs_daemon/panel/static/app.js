@@ -40,8 +40,9 @@ const COVERS = {
 };
 
 const $ = (selector) => document.querySelector(selector);
+const recording = () => state.sitting && !["finished", "failed"].includes(state.sitting.phase);
 let entered = null; // the route whose page has been entered
-let asking = null;
+let asking, covered; // at the last drawing
 
 function draw() {
   const cover = state.link === "open" ? !state.library && "connecting" : state.link;
@@ -53,6 +54,7 @@ function draw() {
   }
   const focused = document.activeElement;
   document.title = `${page.title()} · SPECS`;
+  $("#state").setAttribute("aria-live", recording() && state.sitting.paced ? "off" : "polite"); // or it would be recorded
   patch($("#state"), badge(...STATES[cover || boxState()]));
   patch($("nav"), !cover && Object.keys(MENU).map((each) => menuLink(each, page.under?.() ?? name)));
   patch($("#alerts"), !cover && alerts(name));
@@ -60,8 +62,8 @@ function draw() {
   patch($("#notice"), state.notice && notice(state.notice));
   if (!focused.isConnected) $("h1").focus({ preventScroll: true });
   const question = state.live?.status?.asking;
-  if (question && question !== asking) rescan();
-  asking = question;
+  if ((question && question !== asking) || cover !== covered) rescan();
+  [asking, covered] = [question, cover];
 }
 
 function boxState() {
@@ -84,13 +86,12 @@ function alerts(page) {
   const alert = (key, tone, text, ...buttons) =>
     h("div", { class: `alert ${tone}`, "data-key": key, "data-scan": true }, h("p", { class: "grow" }, text), row(buttons));
   const answer = (label, yes) => button(label, () => act("answer", { yes }), yes ? "primary" : "");
-  const recording = state.sitting && !["finished", "failed"].includes(state.sitting.phase);
   return [
     asking && alert(`ask ${asking}`, "warn", `Do you want ${quoted(asking)}?`, answer("Yes", true), answer("No", false)),
     calls.map(({ id, command, time }) =>
       alert(id, "bad", `Urgent call: ${quoted(command)}, at ${clock(time)}`, button("End the call", () => act("end_call", { id }), "danger")),
     ),
-    recording && page !== "sitting" && alert("sitting", "plain", "A recording is not finished.", link("Go back to it", "sitting")),
+    recording() && page !== "sitting" && alert("sitting", "plain", "A recording is not finished.", link("Go back to it", "sitting")),
   ];
 }
 
@@ -102,6 +103,7 @@ function notice({ tone, text }) {
 const bars = new ResizeObserver(() => {
   document.documentElement.style.setProperty("--above", `${$("#alerts").offsetHeight}px`);
   document.documentElement.style.setProperty("--below", `${$("#notice").offsetHeight}px`);
+  $("main :focus-visible")?.scrollIntoView({ block: "nearest" });
 });
 bars.observe($("#alerts"));
 bars.observe($("#notice"));

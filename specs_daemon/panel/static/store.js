@@ -68,8 +68,8 @@ export async function act(name, body = {}, ...next) {
 export function resource(name) {
   let held = {};
   return (basis) => {
-    if (held.basis !== basis) {
-      const mine = (held = { basis });
+    if (held.basis !== basis || (held.error && held.route !== state.route)) {
+      const mine = (held = { basis, route: state.route });
       ask(name)
         .then((value) => (mine.value = value), (error) => (mine.error = error.message))
         .then(() => set());

@@ -27,7 +27,7 @@ function whichSound(sounds, send) {
     detail: clock(time),
     after: [
       button(["It was meant to be…", unseen(` ${sentence}`)], () => go("correct", { sound: number })),
-      accepted && button(["That was nothing", unseen(`: ${sentence}`)], () => send(number)),
+      accepted && button(["That was nothing", unseen(` ${sentence}`)], () => send(number)),
     ],
   });
   return card(

@@ -21,7 +21,7 @@ export const settings = {
     ),
     card(
       "Recording",
-      toggle("Wait for me before each word", prefs.paced, (paced) => prefer({ paced }), "Choose this with a screen reader, so that its voice is not recorded."),
+      toggle("Wait for me before each word", prefs.paced, (paced) => prefer({ paced }), "Choose this with a screen reader, so that its voice is not recorded. After each press, count to two, then speak."),
     ),
     state.library.words.length > 0 &&
       card(

@@ -22,7 +22,7 @@ export const words = {
       key: number,
       text: sentence[0].toUpperCase() + sentence.slice(1),
       detail: time && day(time),
-      after: button(["Undo", unseen(`: ${sentence}`)], () => act("roll_back", { change: number })),
+      after: button(["Undo", unseen(` ${sentence}`)], () => act("roll_back", { change: number })),
     });
     return [
       stillToRecord(),
