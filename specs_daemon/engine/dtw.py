@@ -84,8 +84,8 @@ class Templates:
         """Each template's best alignment, as (steps, 2) pairs of a query frame and a template frame."""
         rows, paths = self._as_query(query), {}
         for block, (start, stop) in enumerate(zip(self.offsets, self.offsets[1:], strict=False)):
-            totals = np.empty((len(rows) + ROWS, stop - start, LANES), np.float32)
-            _warp(rows, self.panels[start:stop], int(self.cost), totals, True)
+            totals = np.empty((stop - start, len(rows) + ROWS, LANES), np.float32)
+            _warp(rows, self.panels[start:stop], int(self.cost), totals, np.empty((stop - start, LANES), np.float32))
             for lane, index in enumerate(self.order[block * LANES :][:LANES]):
                 paths[index] = _trace(totals, len(rows) - 1, self.lengths[index] - 1, lane)
         return [paths[index] for index in range(len(paths))]
@@ -127,36 +127,33 @@ def _local(dot: Any, cost: int) -> Any:
 
 @inlined
 def _step(local: Any, above: Any, left: Any, diagonal: Any) -> Any:
-    return least(least(above, diagonal + local), left) + local
+    return least(least(left, diagonal + local), above) + local
 
 
 @kernel
-def _warp(query: np.ndarray, panels: np.ndarray, cost: int, totals: np.ndarray, keep: bool) -> None:
-    """Fill `totals[i, j, lane]` with the cheapest path to query frame i and template frame j, ROWS rows at a time.
+def _warp(query: np.ndarray, panels: np.ndarray, cost: int, totals: np.ndarray, ends: np.ndarray) -> None:
+    """`totals[j, i, lane]` gets the cheapest path to template frame j and query frame i, and `ends[j]` the last i's.
 
-    A cell depends only on earlier frames, so the padding past a short template or query never reaches its answer.
-    Without `keep`, row i is stored at i % ROWS.
+    Two template frames go down the whole query at a time, so all that is read stays in the nearest cache. If `totals`
+    has room for only those two, each pair overwrites the one before. A cell depends only on earlier frames, so the
+    padding past a short template or query never reaches its answer.
     """
-    width = len(panels) * LANES
-    for row in range(0, len(query), ROWS):
-        here = row * width if keep else 0
-        before = here - width if keep else (ROWS - 1) * width
-        t0 = t1 = t2 = t3 = splat(FAR)
-        corner = splat(FAR if row else 0)
-        for panel in range(0, len(panels), 2):
-            pair = tile(query, row, panels, panel)
-            for side in range(2):
-                dots, at = pair[side], (panel + side) * LANES
-                above = load(totals, before + at) if row else splat(FAR)
-                n0 = _step(_local(dots[0], cost), above, t0, corner)
-                n1 = _step(_local(dots[1], cost), n0, t1, t0)
-                n2 = _step(_local(dots[2], cost), n1, t2, t1)
-                n3 = _step(_local(dots[3], cost), n2, t3, t2)
-                corner, t0, t1, t2, t3 = above, n0, n1, n2, n3
-                store(totals, here + at, t0)
-                store(totals, here + at + width, t1)
-                store(totals, here + at + 2 * width, t2)
-                store(totals, here + at + 3 * width, t3)
+    height, last = totals.shape[1] * LANES, (len(query) - 1) * LANES
+    for panel in range(0, len(panels), 2):
+        here, before = (panel * height, (panel - 1) * height) if len(totals) > 2 else (0, height)
+        first = second = splat(FAR)
+        corner = splat(FAR if panel else 0)
+        for row in range(0, len(query), ROWS):
+            dots = tile(query, row, panels, panel)
+            for offset in range(ROWS):
+                at = (row + offset) * LANES
+                left = load(totals, before + at) if panel else splat(FAR)
+                below = _step(_local(dots[0][offset], cost), first, left, corner)
+                corner, first, second = left, below, _step(_local(dots[1][offset], cost), second, below, first)
+                store(totals, here + at, first)
+                store(totals, here + height + at, second)
+        store(ends, panel * LANES, load(totals, here + last))
+        store(ends, (panel + 1) * LANES, load(totals, here + height + last))
 
 
 @kernel
@@ -164,12 +161,11 @@ def _distances(
     query: np.ndarray, panels: np.ndarray, offsets: np.ndarray, order: np.ndarray, lengths: np.ndarray, cost: int
 ) -> np.ndarray:
     distances = np.empty(len(order), np.float32)
+    totals, ends = np.empty((2, len(query) + ROWS, LANES), np.float32), np.empty((offsets[1], LANES), np.float32)
     for block in range(len(offsets) - 1):
-        totals = np.empty((ROWS, offsets[block + 1] - offsets[block], LANES), np.float32)
-        _warp(query, panels[offsets[block] : offsets[block + 1]], cost, totals, np.bool_(False))
+        _warp(query, panels[offsets[block] : offsets[block + 1]], cost, totals, ends)
         for lane, index in enumerate(order[block * LANES : (block + 1) * LANES]):
-            total = totals[(len(query) - 1) % ROWS, lengths[index] - 1, lane]
-            distances[index] = total / (len(query) + lengths[index])
+            distances[index] = ends[lengths[index] - 1, lane] / (len(query) + lengths[index])
     return distances
 
 
@@ -180,10 +176,10 @@ def _trace(totals: np.ndarray, i: int, j: int, lane: int) -> np.ndarray:
     while i or j:
         path[step, 0], path[step, 1] = i, j
         step -= 1
-        above, left = totals[i - 1, j, lane] if i else FAR, totals[i, j - 1, lane] if j else FAR
+        above, left = totals[j, i - 1, lane] if i else FAR, totals[j - 1, i, lane] if j else FAR
         straight = min(above, left)
         # The diagonal won exactly when the local cost was under its lead, and the totals show that without the cost.
-        if i and j and totals[i, j, lane] - straight <= straight - totals[i - 1, j - 1, lane]:
+        if i and j and totals[j, i, lane] - straight <= straight - totals[j - 1, i - 1, lane]:
             i, j = i - 1, j - 1
         elif above < left:
             i -= 1

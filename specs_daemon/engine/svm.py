@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +35,7 @@ class Dag:
         classes = int(labels.max()) + 1
         weights, biases = np.zeros((len(labels), classes)), np.zeros((classes, classes))
         if classes > 1 and np.isfinite(gram).all():
-            numbered = np.column_stack([np.arange(1, len(labels) + 1), gram])
-            problem = svmutil.svm_problem(labels.astype(np.float64), numbered, isKernel=True)
-            model = svmutil.svm_train(problem, f"-t 4 -q -c {penalty}")
+            model = svmutil.svm_train(_problem(gram, labels), f"-t 4 -q -c {penalty}")
             seen, support = np.array(model.get_labels()), np.array(model.get_sv_indices()) - 1
             rank = np.argsort(seen)[labels[support]]  # libsvm numbers the classes as it first sees them
             for column in range(classes - 1):
@@ -53,6 +53,21 @@ class Dag:
         `values[i, j]` is positive when i beats j, and 1 at that pair's margin.
         """
         return _decide(similarities, self.labels, self.weights, self.biases)
+
+
+def _problem(gram: np.ndarray, labels: np.ndarray) -> Any:
+    """libsvm's form of a kernel. Its own conversion goes through Python for every entry, and outlasts the training."""
+    from libsvm.svm import svm_node, svm_problem
+
+    count = len(labels)
+    nodes = np.zeros((count, count + 2), np.dtype(svm_node))  # a row is its serial number, its entries, and an end mark
+    nodes["index"] = [*range(count + 1), -1]
+    nodes["value"][:, 0], nodes["value"][:, 1:-1] = np.arange(1, count + 1), gram
+    problem = svm_problem(labels.tolist(), [{}] * count)
+    problem.n, problem.x_space = count, nodes
+    for index, row in enumerate(nodes):
+        problem.x[index] = row.ctypes.data_as(ctypes.POINTER(svm_node))
+    return problem
 
 
 @kernel
