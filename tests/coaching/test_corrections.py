@@ -155,6 +155,15 @@ def test_a_recorded_ventilator_causes_nothing_and_commands_work_over_it(
     assert hear(said + ventilator(len(said) / RATE + 1, 2)[: len(said)])[0] == ["lamp on", "alarm", "radio sleep"]
 
 
+def test_sounds_to_ignore_are_recorded_at_the_microphone(alice, settings, specs):
+    with SoundServer() as server:
+        server.play(ventilator(120, 0), wait=False)
+        specs("takes", "--config", settings.file, "--ignore", env=server.env)
+    (take,) = alice.manifest().kept[""]
+    assert len(alice.audio(take)) >= 20 * RATE
+    assert np.abs(alice.audio(take)).max() > 0.015
+
+
 def test_a_word_that_a_breath_splits_works_beside_the_ventilator(alice, scene):
     def split(seed, breath_s):
         said = scene("volume", breath_s, "down", seed=seed).audio
@@ -164,9 +173,8 @@ def test_a_word_that_a_breath_splits_works_beside_the_ventilator(alice, scene):
         draft.add("curtains", split(0, 0.6))
         draft.add("curtains", split(1, 1.0))
     ignore(alice, [ventilator(20, 3)])
-    found = PhraseFinder(alice.model(), [Phrase(("curtains",))]).feed(
-        np.concatenate([ventilator(16, 4), split(2, 0.8)])
-    )
+    night = np.concatenate([ventilator(16, 4), split(2, 0.8)])
+    found = PhraseFinder(alice.model(), [Phrase(("curtains",))]).feed(night)
     assert [event.words for event in found if isinstance(event, PhraseHeard)] == [("curtains",)]
 
 
