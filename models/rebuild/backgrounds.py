@@ -35,7 +35,9 @@ def clatter(rng: Rng, seconds: int) -> np.ndarray:
         noise /= effects.rms(noise)
         tones = np.sin(2 * np.pi * np.outer(time, np.exp(rng.uniform(5.5, 8.9, rng.integers(1, 9))))).mean(axis=1)
         if kind < 0.8:
-            sound = (tones * rng.uniform(0, 3) + noise * np.exp(-time / rng.uniform(0.002, 0.06))) * np.exp(-6 * time / time[-1])
+            sound = (tones * rng.uniform(0, 3) + noise * np.exp(-time / rng.uniform(0.002, 0.06))) * np.exp(
+                -6 * time / time[-1]
+            )
         else:
             sound = effects.fade(tones, 64) if kind < 0.9 else noise * np.hanning(len(time)) / 3
         audio[start : start + len(time)] += sound * effects.gain(rng.uniform(-25, 0))
@@ -49,7 +51,9 @@ def machine(rng: Rng, seconds: int) -> np.ndarray:
     flutter = np.exp(np.interp(time, time[::400], rng.normal(0, rng.uniform(0, 0.5), len(time[::400]))))
     noise = np.convolve(rng.standard_normal(len(time)), rng.uniform(0.3, 0.98) ** np.arange(64), "same")
     hum = (time * np.exp(rng.uniform(3.9, 6.5))) % 1 - 0.5
-    return (noise / effects.rms(noise) * pulse * flutter + hum * rng.uniform(0, 4) * (rng.random() < 0.3)).astype(np.float32)
+    return (noise / effects.rms(noise) * pulse * flutter + hum * rng.uniform(0, 4) * (rng.random() < 0.3)).astype(
+        np.float32
+    )
 
 
 def _track(clips: list[np.ndarray]) -> np.ndarray:

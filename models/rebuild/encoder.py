@@ -12,13 +12,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rebuild.mixtures import Batch, Mixer
+from rebuild.mixtures import GROUP, TAUGHT, Batch, Mixer
 from specs_daemon.frontend.frames import STANDARD
 
 WIDTH = 192
 DILATIONS = (1, 2, 4, 8, 1, 16, 2, 24, 1)
 CENTRED = (1, 1, 0, 0, 1, 0, 0, 0, 0)  # a centred block looks one dilation ahead
-OUTPUTS = (64, STANDARD.bands, 23, 1)  # sound, clean minus heard log mels, speaker, log odds of speaking
+OUTPUTS = (
+    TAUGHT,
+    32,
+    STANDARD.bands,
+    23,
+    1,
+)  # taught sound, matched sound, clean minus heard log mels, speaker, log odds of speaking
 EXAMPLES = 32
 
 
@@ -31,7 +37,9 @@ class Network(nn.Module):
 
     def forward(self, log_mels: Tensor) -> Tensor:
         level = log_mels.logsumexp(-1, keepdim=True)
-        inputs = torch.cat([(log_mels - level + 6) / 3, level / 4], -1).flatten(1).unflatten(1, (-1, self.entry.in_features))
+        inputs = (
+            torch.cat([(log_mels - level + 6) / 3, level / 4], -1).flatten(1).unflatten(1, (-1, self.entry.in_features))
+        )
         with torch.autocast("cpu", torch.bfloat16):
             state = self.entry(inputs)
             for block, dilation, centred in zip(self.blocks, DILATIONS, CENTRED, strict=True):
@@ -42,22 +50,34 @@ class Network(nn.Module):
             return self.exit(torch.cat([state / 4, functional.layer_norm(state, [WIDTH]).relu()], -1)).float()
 
 
-def losses(network: Network, speakers: Tensor, batch: Batch) -> Tensor:
-    heard, clean, taught, speaking, speaker = map(torch.from_numpy, batch)
-    sound, mask, voice, odds = network(heard).split(OUTPUTS, -1)
+def contrast(vectors: Tensor, same: Tensor, unsure: Tensor, sharpness: float) -> Tensor:
+    """How badly each vector picks out those that are the `same` from the rest, leaving the `unsure` pairs aside."""
+    unit = functional.normalize(vectors, dim=-1)
+    asked = same.any(1)
+    weights = (sharpness * (unit[asked] @ unit.T - 1)).exp()
+    right = (weights * same[asked]).sum(1) + 1e-12
+    return (1 + (weights * ~(same | unsure)[asked]).sum(1) / right).log().mean()
+
+
+def losses(network: Network, batch: Batch) -> Tensor:
+    heard, clean, taught, speaking, source = map(torch.from_numpy, batch)
+    sound, matched, mask, voice, odds = network(heard).split(OUTPUTS, -1)
     weight = (speaking + 0.08)[..., None]
     error = heard.unflatten(1, (-1, 2)).mean(2) + 2 * mask - clean
     tilt = error.mean(-1, keepdim=True)  # the spectrum's shape matters more than its level
     spectrum = functional.smooth_l1_loss(error - 0.6 * tilt, torch.zeros_like(error), reduction="none", beta=0.5)
-    halves = speaking * (torch.arange(speaking.shape[1]) < torch.randint(80, 320, (len(speaking), 1)))
-    pooled = functional.normalize((voice * halves[..., None]).sum(1), dim=-1)
-    known = (speaker >= 0) & (halves.sum(1) > 8)
+    example, step = (speaking * (torch.rand(speaking.shape) < 0.5)).nonzero().T
+    apart = (source[example, step] - source[example, step, None]).abs()
+    speaker = (speaking.sum(1) > 10).nonzero()[:, 0]
+    alone = speaker == speaker[:, None]
+    pooled = (voice * speaking[..., None]).sum(1)[speaker]
     return torch.stack(
         [
             ((sound - taught).square() * weight).mean() / weight.mean(),
+            contrast(matched[example, step], (apart <= 1) & (example != example[:, None]), apart <= 3, 10),
             (spectrum * weight).mean() / weight.mean(),
+            contrast(pooled, (speaker // GROUP == speaker[:, None] // GROUP) & ~alone, alone, 10),
             functional.binary_cross_entropy_with_logits(odds[..., 0], speaking),
-            functional.cross_entropy(14 * pooled[known] @ functional.normalize(speakers, dim=-1).T, speaker[known].long()),
         ]
     )
 
@@ -79,35 +99,33 @@ def train(corpora: Path, work: Path, out: Path, steps: int, seed: int) -> None:
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     mixer, network = Mixer(corpora, work, seed), Network()
-    speakers = nn.Parameter(0.1 * torch.randn(mixer.speakers, OUTPUTS[2]))
     hidden = [value for name, value in network.named_parameters() if name.startswith("blocks") and value.ndim == 2]
     others = [value for value in network.parameters() if all(value is not matrix for matrix in hidden)]
     optimisers = [
         torch.optim.Muon(hidden, lr=0.008, weight_decay=0.02),
-        torch.optim.AdamW([{"params": others}, {"params": [speakers], "lr": 0.01}], lr=0.002, betas=(0.9, 0.98), weight_decay=0),
+        torch.optim.AdamW(others, lr=0.002, betas=(0.9, 0.98), weight_decay=0),
     ]
-    peaks = [(group, group["lr"]) for optimiser in optimisers for group in optimiser.param_groups]
     parts, checkpoint, first = [network, *optimisers], work / "checkpoint.pt", 0
     if checkpoint.exists():
-        first, speakers.data, states = torch.load(checkpoint)
+        first, states = torch.load(checkpoint)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
-        peaks = list(zip([group for o in optimisers for group in o.param_groups], [peak for _, peak in peaks], strict=True))
-    mean, began = torch.zeros(4), time.monotonic()
+    mean, began = torch.zeros(5), time.monotonic()
     for step in range(first + 1, steps + 1):
-        for group, peak in peaks:
-            group["lr"] = peak * min(step / 100, 1, 0.01 + (1 - step / steps) / 0.5)
-        loss = losses(network, speakers, mixer.batch(EXAMPLES))
-        (loss @ torch.tensor([1, 0.6, 0.6, 0.02])).backward()
+        for optimiser in optimisers:
+            share = min(step / 100, 1, 0.01 + (1 - step / steps) / 0.7)
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share
+        loss = losses(network, mixer.batch(EXAMPLES))
+        (loss @ torch.tensor([1, 0.12, 0.6, 0.03, 0.8])).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1)
         for optimiser in optimisers:
             optimiser.step()
             optimiser.zero_grad()
         mean += loss.detach() / 250
         if step % 250 == 0 or step == steps:
-            print(f"step {step}, {time.monotonic() - began:.0f} s: sound, spectrum, speaking, speaker {mean}", file=sys.stderr)
+            print(f"step {step}, {time.monotonic() - began:.0f} s: losses {mean}", file=sys.stderr)
             mean.zero_()
-            torch.save((step, speakers.data, [part.state_dict() for part in parts]), checkpoint)
+            torch.save((step, [part.state_dict() for part in parts]), checkpoint)
             export(network, out)
 
 
@@ -116,7 +134,7 @@ if __name__ == "__main__":
     parser.add_argument("corpora", type=Path)
     parser.add_argument("work", type=Path, help="holds the teachers' targets and the checkpoint to resume from")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "specs_models/encoder.npz")
-    parser.add_argument("--steps", type=int, default=16_000)
+    parser.add_argument("--steps", type=int, default=13_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if not (options.work / "targets.npy").exists():

@@ -17,8 +17,9 @@ from specs_daemon.frontend.frames import POWER_FLOOR, STANDARD
 STEP = 2 * STANDARD.hop
 STEPS = 160  # in one example
 SAMPLES = STEPS * STEP + STANDARD.window - STANDARD.hop
-PITCHES = (0.88, 1.0, 1.14)  # each makes another speaker of the same sentence
-POOL = 6000  # voices kept for reuse, since making one costs more than mixing it
+TAUGHT = 32  # of the teachers' dimensions: the rest depend too much on what is said later
+GROUP = 4  # examples cut from the same three seconds of one speaker, so that they share sounds
+POOL = 1500  # groups kept for reuse, since making a voice costs more than mixing it
 
 
 class Voice(NamedTuple):
@@ -28,15 +29,14 @@ class Voice(NamedTuple):
     dry: np.ndarray  # (STEPS, bands)
     source: np.ndarray  # (STEPS,) the teachers' row, or -1 between snippets
     speaking: np.ndarray  # (STEPS,)
-    speaker: int  # -1 if too altered to have one
 
 
 class Batch(NamedTuple):
     heard: np.ndarray  # (examples, 2 STEPS, bands) log mels
     clean: np.ndarray  # (examples, STEPS, bands) log mels
-    taught: np.ndarray  # (examples, STEPS, 64)
+    taught: np.ndarray  # (examples, STEPS, dimensions)
     speaking: np.ndarray  # (examples, STEPS)
-    speaker: np.ndarray  # (examples,)
+    source: np.ndarray  # (examples, STEPS)
 
 
 class Mixer:
@@ -48,9 +48,8 @@ class Mixer:
         self.decibels = 10 * np.log10(np.einsum("ij,ij->i", steps, steps) / STEP + 1e-12)
         spoken = ndimage.find_objects(ndimage.label(ndimage.maximum_filter1d(self.decibels, 5) > -100)[0])
         self.sentences = [span for (span,) in spoken if self._is_clean_sentence(self.decibels[span])]
-        self.speakers = len(self.sentences) * len(PITCHES)
         self.tracks = backgrounds.tracks(corpora, self.talk, self.rooms, self.rng)
-        self.pool = [self._voice() for _ in range(POOL // 6)]
+        self.pool = [self._group() for _ in range(POOL // 6)]
 
     @staticmethod
     def _is_clean_sentence(decibels: np.ndarray) -> bool:
@@ -65,16 +64,17 @@ class Mixer:
         after = np.arange(min(len(decibels) - 1, middle + reach - 3), min(len(decibels), middle + reach + 5))
         return sentence.start + before[decibels[before].argmin()], sentence.start + after[decibels[after].argmin()] + 1
 
-    def _voice(self) -> Voice:
+    def _group(self) -> list[Voice]:
+        rng, sentence = self.rng, self.sentences[self.rng.integers(len(self.sentences))]
+        decibels = self.decibels[sentence]
+        middle = sentence.start + rng.choice(np.flatnonzero(decibels > decibels.max() - 12))
+        part = slice(max(sentence.start, middle - 75), min(sentence.stop, middle + 75))
+        oddity, slowness = rng.random(), np.exp(rng.uniform(0.3, 1.2) if rng.random() < 0.25 else rng.uniform(0, 0.4))
+        ratio = 2 ** rng.uniform(-1, 1) if oddity < 0.06 else 2 ** rng.uniform(-0.22, 0.22)
+        return [self._voice(part, ratio, slowness, 0.06 <= oddity < 0.1, oddity > 0.97) for _ in range(GROUP)]
+
+    def _voice(self, sentence: slice, ratio: float, slowness: float, whispered: bool, sustained: bool) -> Voice:
         rng = self.rng
-        number, pitch = rng.integers(len(self.sentences)), rng.integers(len(PITCHES))
-        sentence, ratio, speaker = self.sentences[number], PITCHES[pitch], number * len(PITCHES) + pitch
-        oddity, slowness = rng.random(), np.exp(rng.uniform(-0.1, 0.5))
-        if oddity < 0.07:
-            ratio, speaker = 2 ** rng.uniform(-1, 1), -1
-        if rng.random() < 0.25:
-            slowness = np.exp(rng.uniform(0.4, 1.3))
-        whispered, sustained = 0.07 <= oddity < 0.11, 0.11 <= oddity < 0.15
         audio, source = np.zeros(SAMPLES, np.float32), np.full(STEPS, -1)
         centres = np.arange(STEPS) * STEP + (STANDARD.window + STANDARD.hop) // 2
         at = int(rng.uniform(0, 1.4) ** 2 * RATE)
@@ -83,31 +83,39 @@ class Mixer:
             if sustained:
                 first += int(self.decibels[first:last].argmax())
                 first, last, slowness = max(0, first - 2), first + 3, rng.uniform(4, 12)
-            piece = effects.transpose(self.talk[first * STEP : last * STEP], ratio * rng.uniform(0.97, 1.03))
+            piece = effects.transpose(self.talk[first * STEP : last * STEP], ratio * rng.uniform(0.95, 1.05))
             starts = effects.pace(len(piece), ratio * slowness * np.exp(rng.normal(0, 0.2, 4)))
             places = first + starts / len(piece) * (last - first)
             piece = effects.retime(piece, starts)
             piece = effects.whisper(piece, rng) if whispered else piece
             if rng.random() < 0.15:
                 piece *= 1 + rng.uniform(0, 0.5) * np.sin(np.arange(len(piece)) * rng.uniform(18, 55) / RATE)
-            piece = effects.fade(piece * effects.gain(rng.normal(0, 2)) / effects.rms(piece), rng.integers(80, 500))
+            piece = effects.fade(
+                piece * effects.gain(rng.normal(0, 2)) / effects.rms(piece), int(rng.integers(80, 500))
+            )
             audio[at : at + len(piece)] = piece[: SAMPLES - at]
             inside = (centres >= at) & (centres < at + len(piece))
             source[inside] = np.interp(centres[inside] - at, np.arange(len(starts)) * effects.GRAIN // 2, places)
             at += len(piece) + (0 if rng.random() < 0.25 else int(rng.uniform(0.3, 1.4) ** 2 * RATE))
         dry = STANDARD.mel_power(audio)
-        wet = STANDARD.mel_power(effects.reverberate(audio, backgrounds.any_room(rng, self.rooms))) if rng.random() < 0.55 else dry
+        wet = (
+            STANDARD.mel_power(effects.reverberate(audio, backgrounds.any_room(rng, self.rooms)))
+            if rng.random() < 0.55
+            else dry
+        )
         dry = dry.reshape(STEPS, 2, -1).mean(axis=1)
         loudness = np.sqrt(dry.sum(axis=1) * level(dry))
         audible = (loudness > ndimage.maximum_filter1d(loudness, 41) * 10**-2.9) & (source >= 0)
         speaking = ndimage.binary_closing(np.pad(audible, 5), np.ones(5))[5:-5]
         scale = level(dry)[speaking].mean() if speaking.any() else 1
-        return Voice(wet / scale, dry / scale, source, speaking, -1 if whispered or sustained else speaker)
+        return Voice(wet / scale, dry / scale, source, speaking)
 
     def _background(self, kind: str, db: float, spread_db: float) -> np.ndarray:
         track = self.tracks[kind]
         start = self.rng.integers(len(track) - 2 * STEPS)
-        return track[start : start + 2 * STEPS] * effects.colouring(self.rng, STANDARD.bands, spread_db) * 10 ** (db / 10)
+        return (
+            track[start : start + 2 * STEPS] * effects.colouring(self.rng, STANDARD.bands, spread_db) * 10 ** (db / 10)
+        )
 
     def _steady(self, db: float) -> np.ndarray:
         """Noise anywhere from white to brown."""
@@ -126,9 +134,9 @@ class Mixer:
             response[rng.integers(29, 33) :] *= 1e-6  # a telephone's bandwidth
         return response
 
-    def _example(self) -> tuple[np.ndarray, ...]:
-        rng, voice = self.rng, self.pool[self.rng.integers(len(self.pool))]
-        present = rng.random() > 0.05
+    def _example(self, voice: Voice) -> tuple[np.ndarray, ...]:
+        rng = self.rng
+        present = rng.random() > 0.04
         noise = np.zeros_like(voice.wet)
         for kind, chance, faintest, loudest in [
             ("talk", 0.36 * present, -26, -8),
@@ -142,7 +150,7 @@ class Mixer:
         microphone *= level(voice.dry).sum() / (level(voice.dry * microphone).sum() + 1e-9) + 1e-9
         shared = rng.random() < 0.6 and microphone.max() < 10
         noise = noise * (microphone if shared else 1)
-        noise += self._steady(rng.uniform(-22, -1) if rng.random() < 0.25 else rng.uniform(-55, -20))
+        noise += self._steady(rng.uniform(-22, -1) if rng.random() < 0.3 else rng.uniform(-55, -20))
         wet = voice.wet * microphone * present
         interference = rng.standard_normal(wet.shape, np.float32) * np.linspace(1.1, 0.4, STANDARD.bands)
         heard = np.maximum(wet + noise + interference * np.sqrt(wet * noise), 0.15 * (wet + noise))
@@ -150,10 +158,11 @@ class Mixer:
         scale = 10 ** rng.uniform(-1.6, 3.2)  # about -60 to -12 dBFS
         speaking = voice.speaking & present
         floor = (voice.dry * microphone).max() * 1e-4 + 1e-6
-        taught = self.targets[voice.source] * ((voice.source >= 0) & present)[:, None]
-        speaker = voice.speaker if speaking.sum() > 10 else -1
-        return np.log(heard * scale + POWER_FLOOR), np.log((clean + floor) * scale), taught, speaking, np.array(speaker)
+        taught = self.targets[voice.source, :TAUGHT] * ((voice.source >= 0) & present)[:, None]
+        return np.log(heard * scale + POWER_FLOOR), np.log((clean + floor) * scale), taught, speaking, voice.source
 
     def batch(self, size: int) -> Batch:
-        self.pool = self.pool[-POOL:] + [self._voice() for _ in range(size // 5)]
-        return Batch(*(np.stack(column).astype(np.float32) for column in zip(*(self._example() for _ in range(size)), strict=True)))
+        self.pool = [*self.pool[-POOL:], *(self._group() for _ in range(size // GROUP // 5))]
+        groups = self.rng.choice(len(self.pool), size // GROUP, replace=False)
+        examples = [self._example(voice) for group in groups for voice in self.pool[group]]
+        return Batch(*(np.stack(column).astype(np.float32) for column in zip(*examples, strict=True)))

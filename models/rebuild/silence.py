@@ -6,8 +6,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-import specs_models
 
+import specs_models
 from rebuild.corpora import RATE, load
 from specs_daemon.audio import effects
 from specs_daemon.frontend.frames import STANDARD

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import io
 import keyword
 import os
 import sys
@@ -38,6 +39,8 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[pool] = "1"  # our products are small, and idle workers spin
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a word's name must not crash an ASCII terminal
     parser = argparse.ArgumentParser(prog="specs", description="Offline voice control, in your own words and voice.")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     try:

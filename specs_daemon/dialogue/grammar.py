@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from specs_daemon.engine.recogniser import Candidate, Reason, Recogniser
 from specs_daemon.events import PhraseHeard, Rejected, WordHeard
 from specs_daemon.frontend.frames import Audio
-from specs_daemon.units import RATE
+from specs_daemon.units import LONGEST_WORD_S, RATE
 
 OVERLAP_S = 0.12  # two words run together may share this much
 CLOSE_CALL = 1.0  # log odds between two phrases
 WORTH_REPORTING = -6.0  # a fainter likeness to a word is just sound
 SETTLE_S = 0.3  # how long a rejection waits, in case a better reading of the same sound follows
-MOST_CHAINS = 24
+MOST_CHAINS = 48
 
 Finding = WordHeard | PhraseHeard | Rejected
 Chain = tuple[Candidate, ...]
@@ -28,6 +30,17 @@ class Phrase:
 
 def _words(chain: Chain) -> tuple[str, ...]:
     return tuple(candidate.word for candidate in chain)
+
+
+def follows(first: Candidate, second: Candidate, gap_s: float) -> bool:
+    return -OVERLAP_S < second.start - first.end <= gap_s and first.start < second.start and first.t < second.t
+
+
+class Reading(NamedTuple):
+    chain: Chain
+    score: float
+    reason: str
+    rival: tuple[str, ...] | None = None
 
 
 class PhraseFinder:
@@ -48,8 +61,9 @@ class PhraseFinder:
         self._samples = 0
         self._spent = self._announced = -1.0  # audio before these times is in a phrase, or in a WordHeard
         self._chains: list[Chain] = []
-        self._waiting: tuple[Chain, float] | None = None  # a phrase that begins a longer one, and its score
-        self._doubt: tuple[float, Chain, float, str] | None = None  # when to report a rejection, of what, score, why
+        self._clear_words: list[Candidate] = []  # no chain may skip over one
+        self._waiting: tuple[float, Reading] | None = None  # a phrase that may begin a longer phrase or word
+        self._doubt: tuple[float, Reading] | None = None  # a rejection, and when to report it
 
     def clear(self) -> None:
         """Forget a half-said command."""
@@ -62,91 +76,114 @@ class PhraseFinder:
     def feed(self, samples: Audio) -> list[Finding]:
         self._samples += len(samples)
         found: list[Finding] = []
-        moments: dict[float, list[Candidate]] = {}
-        for candidate in self._finder.feed(samples):
-            moments.setdefault(candidate.t, []).append(candidate)
-        for t, candidates in moments.items():
-            found += self._lapse(t) + self._consider(t, [c for c in candidates if c.start > self._spent - OVERLAP_S])
+        for t, group in itertools.groupby(self._finder.feed(samples), lambda candidate: candidate.t):
+            candidates = list(group)
+            found += self._lapse(t) + self._settle(t, max(candidates, key=lambda candidate: candidate.score))
+            if unspent := [candidate for candidate in candidates if candidate.start > self._spent - OVERLAP_S]:
+                found += self._consider(t, unspent)
         return found + self._lapse(self._samples / RATE)
 
     def _spend(self, until: float) -> None:
-        self._spent, self._chains, self._waiting, self._doubt = until, [], None, None
+        self._spent, self._chains, self._clear_words, self._waiting, self._doubt = until, [], [], None, None
 
     def _deadline(self, chain: Chain) -> float:
-        """When the next word, if it started in time and was as long as the last, would have been found."""
+        """When the next word, if it started in time and was not much longer than the last, would have been found."""
         return chain[-1].t + self._gap_s + 1.5 * (chain[-1].end - chain[-1].start)
+
+    def _span(self, first: Candidate, last: Candidate) -> tuple[float, float]:
+        return first.start + self._start_s, last.end + self._start_s
 
     def _lapse(self, now: float) -> list[Finding]:
         """What was waiting for a time before `now`."""
         found: list[Finding] = []
-        if (
-            self._doubt
-            and self._doubt[0] < now
-            and not (self._waiting and self._deadline(self._waiting[0]) < self._doubt[0])
-        ):
-            (t, chain, score, reason), self._doubt = self._doubt, None
-            start, end = chain[0].start + self._start_s, chain[-1].end + self._start_s
+        due = self._waiting[0] if self._waiting else now
+        if self._doubt and self._doubt[0] < min(now, due):
+            (t, (chain, score, reason, _)), self._doubt = self._doubt, None
             best = " ".join(_words(chain))
-            found.append(Rejected(best, str(reason), start, end, score, t=t + self._start_s))
-        if self._waiting and self._deadline(self._waiting[0]) < now:
-            found.append(self._accept(self._deadline(self._waiting[0]), *self._waiting))
+            found.append(Rejected(best, str(reason), *self._span(chain[0], chain[-1]), score, t=t + self._start_s))
+        if self._waiting and due < now:
+            found.append(self._accept(due, self._waiting[1]))
         return found
 
-    def _accept(self, t: float, chain: Chain, score: float, rival: Chain | None = None) -> PhraseHeard:
-        self._spend(chain[-1].end)
-        spans = tuple((word.start + self._start_s, word.end + self._start_s) for word in chain)
-        return PhraseHeard(_words(chain), spans, score, rival and _words(rival), t=t + self._start_s)
+    def _settle(self, t: float, word: Candidate) -> list[Finding]:
+        """Decide the waiting phrase, if this word is a better reading of its last or clearly comes after it."""
+        if not self._waiting:
+            return []
+        reading = self._waiting[1]
+        last = reading.chain[-1]
+        if word.start < last.end - min(OVERLAP_S, (last.end - last.start) / 2):
+            if word.word != last.word and word.score > last.score:
+                self._waiting = None
+        elif word.score >= 0:
+            if _words(reading.chain) not in self._beginnings:
+                return [self._accept(t, reading)]
+            self._waiting = None
+        return []
+
+    def _accept(self, t: float, reading: Reading) -> PhraseHeard:
+        self._spend(reading.chain[-1].end)
+        spans = tuple(self._span(word, word) for word in reading.chain)
+        return PhraseHeard(_words(reading.chain), spans, reading.score, reading.rival, t=t + self._start_s)
+
+    def _continues(self, chain: Chain, candidate: Candidate) -> bool:
+        after, before = chain[-1].end - OVERLAP_S, candidate.start + OVERLAP_S
+        skips = any(word.start > after and word.end < before for word in self._clear_words)
+        return follows(chain[-1], candidate, self._gap_s) and not skips
 
     def _consider(self, t: float, candidates: list[Candidate]) -> list[Finding]:
-        if not candidates:
-            return []
-        grown = [
-            (*chain, candidate)
-            for candidate in candidates
-            for chain in [(), *self._chains]
-            if not chain
-            or (-OVERLAP_S < candidate.start - chain[-1].end <= self._gap_s and candidate.start > chain[-1].start)
-        ]
-        judged = []
+        grown: list[Chain] = [(candidate,) for candidate in candidates]
+        grown += [(*chain, word) for word in candidates for chain in self._chains if self._continues(chain, word)]
+        readings = []
         for chain in grown:
-            if (words := _words(chain)) in self._sensitivity:
+            if _words(chain) in self._sensitivity:
                 score, reason = self._model.judge(chain)
-                judged.append((score + self._sensitivity[words], reason, chain))
-        judged.sort(key=lambda entry: (entry[0] >= 0, entry[0] >= 0 and len(entry[2]), entry[0]), reverse=True)
+                readings.append(Reading(chain, score + self._sensitivity[_words(chain)], reason))
         found = self._announce(t, max(candidates, key=lambda candidate: candidate.score), grown)
-        if judged and judged[0][0] >= 0:
-            score, _, chain = judged[0]
-            close = (other for s, _, other in judged if s > score - CLOSE_CALL and len(other) == len(chain))
-            rival = next((other for other in close if _words(other) != _words(chain)), None)
-            if rival or _words(chain) not in self._beginnings:
-                return [*found, self._accept(t, chain, score, rival)]
-            self._waiting, self._doubt = (chain, score), None
-        elif judged and judged[0][0] > WORTH_REPORTING:
-            score, reason, chain = judged[0]
-            self._doubt = t + SETTLE_S, chain, score, reason
-        self._chains += [chain for chain in grown if _words(chain) in self._beginnings]
-        alive = [chain for chain in self._chains if t - chain[-1].end < self._gap_s + 8]
+        if accepted := [reading for reading in readings if reading.score >= 0]:
+            best = max(accepted, key=lambda reading: (len(reading.chain), reading.score))
+            close = {
+                _words(r.chain)
+                for r in readings
+                if r.score > best.score - CLOSE_CALL and len(r.chain) == len(best.chain)
+            }
+            best = best._replace(rival=min(close - {_words(best.chain)}, default=None))
+            due = self._deadline(best.chain) if _words(best.chain) in self._beginnings else t + best.chain[-1].wait
+            if (
+                not self._waiting
+                or best.score > self._waiting[1].score
+                or _words(best.chain) == _words(self._waiting[1].chain)
+            ):
+                if due == t:
+                    return [*found, self._accept(t, best)]
+                self._waiting, self._doubt = (due, best), None
+        elif (
+            readings
+            and not self._waiting
+            and (best := max(readings, key=lambda reading: reading.score)).score > WORTH_REPORTING
+        ):
+            self._doubt = t + SETTLE_S, best
+        oldest = t - self._gap_s - LONGEST_WORD_S
+        chains = self._chains + [chain for chain in grown if _words(chain) in self._beginnings]
+        alive = [chain for chain in chains if chain[-1].end > oldest]
         self._chains = alive[-MOST_CHAINS:]
+        self._clear_words = [word for word in self._clear_words if word.end > oldest]
         return found
 
     def _announce(self, t: float, best: Candidate, grown: list[Chain]) -> list[Finding]:
-        """Act on the likeliest word of this moment: a clear one ends every chain that would have to skip over it."""
+        """Act on the likeliest word of this moment."""
         fresh = best.start > self._announced - OVERLAP_S
         if best.score < 0:
-            if fresh and best.score > WORTH_REPORTING and not (self._doubt and self._doubt[2] > best.score):
-                self._doubt = t + SETTLE_S, (best,), best.score, best.reason
+            if fresh and best.score > WORTH_REPORTING and not (self._doubt and self._doubt[1].score > best.score):
+                self._doubt = t + SETTLE_S, Reading((best,), best.score, best.reason)
             return []
-        self._chains = [chain for chain in self._chains if chain[-1].end > best.start + OVERLAP_S]
-        if self._waiting and self._waiting[0] not in self._chains:
-            self._waiting = None
+        self._clear_words.append(best)
         if not fresh:
             return []
         self._announced = best.end
         mine = [chain for chain in grown if chain[-1] is best]
-        unfinished = [chain for chain in mine if _words(chain) in self._beginnings]
-        if unfinished:
-            self._doubt = self._deadline(unfinished[-1]), unfinished[-1], best.score, Reason.UNFINISHED
+        if unfinished := [chain for chain in mine if _words(chain) in self._beginnings]:
+            self._doubt = self._deadline(unfinished[-1]), Reading(unfinished[-1], best.score, Reason.UNFINISHED)
         elif not any(_words(chain) in self._sensitivity for chain in mine):
-            self._doubt = t + SETTLE_S, (best,), best.score, Reason.NO_COMMAND
+            self._doubt = t + SETTLE_S, Reading((best,), best.score, Reason.NO_COMMAND)
             return []
-        return [WordHeard(best.word, best.start + self._start_s, best.end + self._start_s, t=t + self._start_s)]
+        return [WordHeard(best.word, *self._span(best, best), t=t + self._start_s)]

@@ -65,6 +65,7 @@ class Candidate:
     score: float
     reason: str
     evidence: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # for the method's own `judge`
+    wait: float = 0  # seconds in which it may yet turn out to be the beginning of another word
 
 
 class WordFinder(Protocol):

@@ -8,6 +8,7 @@ from functools import cached_property
 import numba
 import numpy as np
 
+from specs_daemon.frontend import kernel_cache  # noqa: F401
 from specs_daemon.units import RATE
 
 Audio = np.ndarray  # (samples,) float32 at RATE, full scale 1
@@ -29,12 +30,13 @@ class Framing:
 
     @cached_property
     def taper(self) -> np.ndarray:
-        return np.hanning(self.window + 1)[:-1].astype(np.float32)
+        """A Hann window, scaled to undo the "forward" norm, with which numpy stays in single precision."""
+        return FFT_SIZE * np.hanning(self.window + 1)[:-1].astype(np.float32)
 
     @cached_property
     def filters(self) -> np.ndarray:
         """(bands, bins) triangles, evenly spaced in mel, with the pre-emphasis folded in."""
-        mels = np.linspace(*np.log1p(np.array([LOWEST_HZ, HIGHEST_HZ]) / 700), self.bands + 2)
+        mels = np.linspace(np.log1p(LOWEST_HZ / 700), np.log1p(HIGHEST_HZ / 700), self.bands + 2)
         edges, hertz = 700 * np.expm1(mels), np.fft.rfftfreq(FFT_SIZE, 1 / RATE)
         triangles = np.array([np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(self.bands)])
         emphasis = np.abs(1 - self.pre_emphasis * np.exp(-2j * np.pi * hertz / RATE)) ** 2
@@ -47,7 +49,7 @@ class Framing:
     def mel_power(self, audio: Audio) -> Frames:
         """(frames, bands) power. Frame i covers samples [i * hop, i * hop + window), and depends on no others."""
         pieces = _cut(np.ascontiguousarray(audio, np.float32), self.taper, self.hop)
-        return _filter(np.fft.rfft(pieces), self.filters, self._reach)
+        return _filter(np.fft.rfft(pieces, norm="forward"), self.filters, self._reach)
 
     def log_mels(self, audio: Audio) -> Frames:
         return np.log(self.mel_power(audio) + np.float32(POWER_FLOOR))

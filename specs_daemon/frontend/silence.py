@@ -10,8 +10,8 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
-import specs_models
 
+import specs_models
 from specs_daemon.frontend.frames import POWER_FLOOR, Frames
 from specs_daemon.frontend.lanes import kernel
 

@@ -57,7 +57,7 @@ def loudness(log_mels: Frames) -> np.ndarray:
 
 
 def main_sound(flags: np.ndarray, decibels: np.ndarray, near: int, far: int) -> np.ndarray:
-    """`flags` for the weightiest sound alone, with any part up to `far` frames on that is too weighty to be a stray noise."""
+    """`flags` for the weightiest sound alone, and any part within `far` frames that is too weighty to be a stray."""
     groups = runs(flags, near)
     heft = np.where(flags, np.clip(decibels - np.percentile(decibels[flags], 90) + 25, 0.1, 25), 0)
     weights = np.array([heft[start:stop].sum() for start, stop in groups])
@@ -70,7 +70,7 @@ def main_sound(flags: np.ndarray, decibels: np.ndarray, near: int, far: int) -> 
 
 
 def cut(audio: Audio, log_mels: Frames, detected: np.ndarray, room_db: float, first: int = 0) -> Utterance | None:
-    """The speech among these frames, of which the first is number `first` in its stream. None if there are only bursts."""
+    """The speech among these frames, which start at number `first` of their stream. None if there are only bursts."""
     if detected.sum() < BURST:
         return None
     speech, decibels = detected.copy(), loudness(log_mels)
@@ -84,9 +84,9 @@ def cut(audio: Audio, log_mels: Frames, detected: np.ndarray, room_db: float, fi
     start, stop = runs(speech, len(speech))[0]
     kept = slice(max(0, start - LAG), min(stop + LAG, len(speech)))
     samples = audio[CENTRE + kept.start * STANDARD.hop : CENTRE + kept.stop * STANDARD.hop]
-    times = (float(first + frame) * FRAME_S + CENTRE / RATE for frame in (start, stop))
+    begins, ends = (float(first + frame) * FRAME_S + CENTRE / RATE for frame in (start, stop))
     return Utterance(
-        *times, samples, log_mels[kept], speech[kept], float(np.percentile(decibels[speech], 75) - room_db)
+        begins, ends, samples, log_mels[kept], speech[kept], float(np.percentile(decibels[speech], 75) - room_db)
     )
 
 
