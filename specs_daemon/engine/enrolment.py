@@ -127,15 +127,11 @@ def calibrate(held_out: np.ndarray, labels: np.ndarray) -> tuple[Scale, np.ndarr
     return Scale(fitted.same, max(other, fitted.same + 0.15)), np.array(same)
 
 
-def without_strays(templates: Sequence[Template], held_out: np.ndarray, scale: Scale) -> list[Template]:
-    """Drop a take that is plainly another word, where its own has three others."""
-    takes = [template for template in templates if not template.copy]
-    labels, scaled = np.array([take.label for take in takes]), scale(held_out)
-    own = scaled[np.arange(len(takes)), labels]
+def strays(scaled: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Which takes are plainly another word, where their own has three others. `scaled` is their held-out distances."""
+    own = scaled[np.arange(len(labels)), labels]
     stray = (own > 0.6) & (scaled.min(axis=1) < 0.25)
-    stray &= np.bincount(labels, ~stray)[labels] >= 3
-    dropped = {takes[index].source for index in np.flatnonzero(stray)}
-    return [template for template in templates if template.source not in dropped]
+    return stray & (np.bincount(labels, ~stray)[labels] >= 3)
 
 
 def new_template(audio: Audio, label: int, matrix: np.ndarray, unusual: bool) -> Template:

@@ -25,6 +25,7 @@ from specs_daemon.units import RATE
 NEUTRAL = 0.6  # where the spotter's paths neither gain nor lose
 PROPOSED, VERIFIED = 0.72, 0.72  # the furthest that the spotter, and then the DAG, pass on
 SURE = 0.35  # near enough for the rest of the same sound to be tried as another word
+OUR_OWN = 0.9  # the share of a word that the box's own sound must cover, to be taken for it
 HOPELESS = -8.0  # log odds of a word that no command could make up for
 
 
@@ -67,7 +68,7 @@ class Finder:
             later = float(self._vocabulary.scale(self._matches[last + GAP : last + WAIT + 1, 0].min()))
             for first in self._with_remainder([span[0] for span in group], last, active):
                 span = slice(first, last + 1)
-                if last - first > self._reach or active[span].sum() < FEWEST or self._track[span, BOX].mean() > 0.5:
+                if last - first > self._reach or active[span].sum() < FEWEST or self._track[span, BOX].mean() > OUR_OWN:
                     continue
                 candidates, distances = reader.read(first, last, t, later, VERIFIED)
                 found += [candidate for candidate in candidates if candidate.score > HOPELESS]

@@ -44,7 +44,9 @@ class Specs(Recogniser):
         matrix, unusual, templates, held_out = enrolment.enrol([takes[word] for word in words])
         labels, fitted = np.array([(t.label, t.source) for t in templates if not t.copy]).T
         scale, same = enrolment.calibrate(held_out, labels)
-        templates = enrolment.without_strays(templates, held_out, scale)
+        if strays := set(fitted[enrolment.strays(scale(held_out), labels)].tolist()):
+            kept = [[take for take in takes[word] if checksum(take) not in strays] for word in words]
+            matrix, unusual, templates, _ = enrolment.enrol(kept)
         ignored = enrolment.sounds_to_ignore(takes.get(IGNORED, ()), matrix, unusual)
         vocabulary = enrolment.vocabulary(templates, scale, same, ignored)
         return cls(words, matrix, unusual, templates, vocabulary, fitted, scale(held_out))
