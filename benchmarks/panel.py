@@ -9,18 +9,18 @@ import time
 from pathlib import Path
 from typing import Any
 
+from benchmarks.live import processor_s, resident_mb
 from specs_daemon.bus.requests import Say
 from specs_daemon.panel.server import STATIC
 from specs_daemon.profile.store import Profile
 from specs_daemon.setup import demo_speaker
 
-sys.path[:0] = [str(Path(__file__).parents[1]), str(Path(__file__).parents[1] / "tests")]
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from live_daemon import LiveDaemon, write_config  # noqa: E402
 from live_panel import LivePanel, chromium, free_port  # noqa: E402
 from sound_server import SoundServer  # noqa: E402
 
-from benchmarks.live import WORDS, memory_mb, usage  # noqa: E402
-
+WORDS = ("alarm", "lamp", "radio", "tv", "channel", "volume", "up", "down", "on", "off")
 QUIET_S = 10
 ROUNDS = 9
 WHEN_SHOWN = """([selector, text]) => void (window.shown = new Promise((resolve) => {
@@ -31,9 +31,9 @@ WHEN_SHOWN = """([selector, text]) => void (window.shown = new Promise((resolve)
 
 
 def share_of_a_core(pid: int) -> float:
-    before = usage([pid])[0]
+    before = processor_s([pid])
     time.sleep(QUIET_S)
-    return 100 * (usage([pid])[0] - before) / QUIET_S
+    return 100 * (processor_s([pid]) - before) / QUIET_S
 
 
 def ms_until_shown(page: Any, selector: str, text: str, began: float) -> float:
@@ -75,8 +75,8 @@ def measure() -> dict[str, float]:
                 delays = [command_ms(page, daemon, ("lamp on", "lamp off")[turn % 2]) for turn in range(ROUNDS)]
                 figures["command to page: median ms"] = statistics.median(delays)
                 figures["one page open: % of a core"] = share_of_a_core(pid)
-                figures["watching: resident MB"] = memory_mb([pid], "Rss")
+                figures["watching: resident MB"] = resident_mb([pid])
                 began = time.time()
                 panel.ask("advice")
                 figures["first advice, ten words: s"] = time.time() - began
-                return figures | {"after the coach: resident MB": memory_mb([pid], "Rss")}
+                return figures | {"after the coach: resident MB": resident_mb([pid])}

@@ -49,7 +49,7 @@ class Library:
     def refresh(self, recording: bool) -> None:
         """While `recording`, a word may have only its first take, so the changes that wait go on waiting."""
         files = self.config.file, self.profile.path / MANIFEST, self.commands.waiting_file
-        if (seen := (recording, *map(_stamp, files))) == self._seen:
+        if (seen := (recording, *map(configuration.revision, files))) == self._seen:
             return
         self._seen, shelf = seen, Shelf()
         for step in (
@@ -83,11 +83,3 @@ class Library:
         proposed = self.commands.proposed()
         shelf.commands, shelf.missing = list(map(Spec.of, proposed.commands)), unrecorded(proposed, shelf.words)
         shelf.wanted = shelf.missing + shelf.wanted
-
-
-def _stamp(file: Path) -> object:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_ctime_ns, status.st_size

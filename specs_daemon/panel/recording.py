@@ -93,6 +93,7 @@ class Sitting(ABC):
     def _obey(self, order: Order) -> Order:
         """Returns the next order."""
         if order == "redo":
+            self._show(phase="preparing", speaking=False)
             self._redo()
             return "rest" if self.shown.paced else "go"
         if self.shown.done == self.shown.total:

@@ -20,7 +20,14 @@ import { rescan } from "./scan.js";
 import { act, changes, connect, set, state } from "./store.js";
 
 const PAGES = { home, correct, words, word, sitting, practice, coach, commands, command, settings };
-const MENU = { home: "Now", words: "Words", practice: "Practice", coach: "Coach", commands: "Commands", settings: "Settings" };
+const MENU = {
+  home: "Now",
+  words: "Words",
+  practice: "Practice",
+  coach: "Coach",
+  commands: "Commands",
+  settings: "Settings",
+};
 const STATES = {
   listening: ["good", "Listening"],
   asleep: ["plain", "Asleep"],
@@ -35,8 +42,14 @@ const STATES = {
 };
 const COVERS = {
   connecting: ["Connecting", "One moment."],
-  lost: ["Not connected", "This page cannot reach the box, so it cannot tell whether SPECS is listening. It keeps trying."],
-  locked: ["This page needs its link", "On the box, run “specs panel --link”. Open the link that it shows, or scan its code."],
+  lost: [
+    "Not connected",
+    "This page cannot reach the box, so it cannot tell whether SPECS is listening. It keeps trying.",
+  ],
+  locked: [
+    "This page needs its link",
+    "On the box, run “specs panel --link”. Open the link that it shows, or scan its code.",
+  ],
 };
 
 const $ = (selector) => document.querySelector(selector);
@@ -58,7 +71,10 @@ function draw() {
   patch($("#state"), badge(...STATES[cover || boxState()]));
   patch($("nav"), !cover && Object.keys(MENU).map((each) => menuLink(each, page.under?.() ?? name)));
   patch($("#alerts"), !cover && alerts(name));
-  patch($("main"), h("div", { "data-key": cover || state.route }, h("h1", { tabindex: -1 }, page.title()), page.view()));
+  patch(
+    $("main"),
+    h("div", { "data-key": cover || state.route }, h("h1", { tabindex: -1 }, page.title()), page.view()),
+  );
   patch($("#notice"), state.notice && notice(state.notice));
   if (!focused.isConnected) $("h1").focus({ preventScroll: true });
   const question = state.live?.status?.asking;
@@ -84,19 +100,37 @@ function menuLink(name, current) {
 function alerts(page) {
   const { calls = [], asking } = state.live?.status ?? {};
   const alert = (key, tone, text, ...buttons) =>
-    h("div", { class: `alert ${tone}`, "data-key": key, "data-scan": true }, h("p", { class: "grow" }, text), row(buttons));
+    h(
+      "div",
+      { class: `alert ${tone}`, "data-key": key, "data-scan": true },
+      h("p", { class: "grow" }, text),
+      row(buttons),
+    );
   const answer = (label, yes) => button(label, () => act("answer", { yes }), yes ? "primary" : "");
   return [
-    asking && alert(`ask ${asking}`, "warn", `Do you want ${quoted(asking)}?`, answer("Yes", true), answer("No", false)),
+    asking &&
+      alert(`ask ${asking}`, "warn", `Do you want ${quoted(asking)}?`, answer("Yes", true), answer("No", false)),
     calls.map(({ id, command, time }) =>
-      alert(id, "bad", `Urgent call: ${quoted(command)}, at ${clock(time)}`, button("End the call", () => act("end_call", { id }), "danger")),
+      alert(
+        id,
+        "bad",
+        `Urgent call: ${quoted(command)}, at ${clock(time)}`,
+        button("End the call", () => act("end_call", { id }), "danger"),
+      ),
     ),
-    recording() && page !== "sitting" && alert("sitting", "plain", "A recording is not finished.", link("Go back to it", "sitting")),
+    recording() &&
+      page !== "sitting" &&
+      alert("sitting", "plain", "A recording is not finished.", link("Go back to it", "sitting")),
   ];
 }
 
 function notice({ tone, text }) {
-  return h("div", { class: `alert ${tone}` }, note(tone, text), tone !== "busy" && button("OK", () => set({ notice: null })));
+  return h(
+    "div",
+    { class: `alert ${tone}` },
+    note(tone, text),
+    tone !== "busy" && button("OK", () => set({ notice: null })),
+  );
 }
 
 // The alerts and the notice stay on the screen, so scrolling must keep the focus clear of them.

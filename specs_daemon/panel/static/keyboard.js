@@ -14,7 +14,8 @@ export function openKeyboard(input, closed) {
     input.dispatchEvent(new Event("input"));
     draw();
   };
-  const keys = (label, buttons) => h("div", { class: "row", role: "group", "aria-label": label, "data-scan": true }, buttons);
+  const keys = (label, buttons) =>
+    h("div", { class: "row", role: "group", "aria-label": label, "data-scan": true }, buttons);
   const letter = (text) => button(text, () => write(input.value + text));
   const word = (text) => button(text, () => write(`${input.value.trimEnd()} ${text} `.trimStart()));
   const draw = () =>
@@ -28,7 +29,11 @@ export function openKeyboard(input, closed) {
         button("Delete", () => write([...input.value].slice(0, -1).join(""))),
         button("Clear", () => write("")),
       ]),
-      h("div", { class: "keys" }, ROWS.map((letters) => keys(`${letters[0]} to ${letters.at(-1)}`, [...letters].map(letter)))),
+      h(
+        "div",
+        { class: "keys" },
+        ROWS.map((letters) => keys(`${letters[0]} to ${letters.at(-1)}`, [...letters].map(letter))),
+      ),
       state.library.words.length > 0 && keys("Recorded words", state.library.words.map(word)),
     );
   draw();

@@ -11,7 +11,11 @@ const TREMOR_MS = 400; // presses closer than this are one press
 const HELPER_MS = 10_000; // the highlight waits this long after someone else has used the page
 
 let levels = []; // from the page down to the group entered: {stops, index}
-let timer, rounds, pressedAt = -Infinity, helpedAt = -Infinity, tabbed = false;
+let timer,
+  rounds,
+  pressedAt = -Infinity,
+  helpedAt = -Infinity,
+  tabbed = false;
 
 /** Start again from the top of the page. */
 export function rescan() {

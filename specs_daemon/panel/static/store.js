@@ -71,7 +71,10 @@ export function resource(name) {
     if (held.basis !== basis || (held.error && held.route !== state.route)) {
       const mine = (held = { basis, route: state.route });
       ask(name)
-        .then((value) => (mine.value = value), (error) => (mine.error = error.message))
+        .then(
+          (value) => (mine.value = value),
+          (error) => (mine.error = error.message),
+        )
         .then(() => set());
     }
     return held;

@@ -1,7 +1,22 @@
 // The coach's advice, and the picture of which words lie close.
 
 import { h } from "../dom.js";
-import { badge, button, card, link, list, loaded, note, playButton, practise, quiet, quoted, record, row, unseen } from "../parts.js";
+import {
+  badge,
+  button,
+  card,
+  link,
+  list,
+  loaded,
+  note,
+  playButton,
+  practise,
+  quiet,
+  quoted,
+  record,
+  row,
+  unseen,
+} from "../parts.js";
 import { act, resource, state } from "../store.js";
 import { stillToRecord } from "./home.js";
 
@@ -26,7 +41,11 @@ export const coach = {
           card(
             "Which words lie close",
             picture(words, pairs),
-            quiet(pairs.length ? "Words that sound alike lie close, and are joined by a line." : "No two words sound alike."),
+            quiet(
+              pairs.length
+                ? "Words that sound alike lie close, and are joined by a line."
+                : "No two words sound alike.",
+            ),
             pairs.map(({ urgent, sentence }) => note(urgent ? "bad" : "plain", sentence)),
           ),
           takes.length > 0 && card("Takes to check", list(takes.map(doubtful))),
@@ -85,9 +104,23 @@ function picture(words, pairs) {
 /** The place beside a point where a label of this width covers least. */
 function clearSpot({ x, y }, width, taken) {
   const side = width / 2 + 11;
-  const offsets = [[0, -LINE], [0, LINE], [side, 0], [-side, 0], [side, -14], [-side, -14], [side, 14], [-side, 14]];
-  const spots = offsets.map(([dx, dy]) => ({ x: Math.min(Math.max(x + dx, width / 2 + 4), SIZE - width / 2 - 4), y: y + dy, width }));
-  const overlap = (a, b) => Math.max(0, (a.width + b.width) / 2 - Math.abs(a.x - b.x)) * Math.max(0, LINE - Math.abs(a.y - b.y));
+  const offsets = [
+    [0, -LINE],
+    [0, LINE],
+    [side, 0],
+    [-side, 0],
+    [side, -14],
+    [-side, -14],
+    [side, 14],
+    [-side, 14],
+  ];
+  const spots = offsets.map(([dx, dy]) => ({
+    x: Math.min(Math.max(x + dx, width / 2 + 4), SIZE - width / 2 - 4),
+    y: y + dy,
+    width,
+  }));
+  const overlap = (a, b) =>
+    Math.max(0, (a.width + b.width) / 2 - Math.abs(a.x - b.x)) * Math.max(0, LINE - Math.abs(a.y - b.y));
   const cost = (spot) => taken.reduce((sum, other) => sum + overlap(spot, other), 0);
   return spots.reduce((best, spot) => (cost(spot) < cost(best) ? spot : best));
 }

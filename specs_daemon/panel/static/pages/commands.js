@@ -6,7 +6,11 @@ import { act, set, state } from "../store.js";
 import { stillToRecord } from "./home.js";
 
 const BLANK = { name: "", say: [], confirm: false, urgent: false, opposite: null, sensitivity: null };
-const SENSITIVITIES = [[-2, "Strict"], [null, "As usual"], [2, "Keen"]];
+const SENSITIVITIES = [
+  [-2, "Strict"],
+  [null, "As usual"],
+  [2, "Keen"],
+];
 
 let draft, removing;
 
@@ -27,7 +31,11 @@ export const commands = {
       waiting &&
         card(
           "Changes that are not in use yet",
-          h("p", {}, "They are saved as soon as their words are recorded. Until then, the old commands work as before."),
+          h(
+            "p",
+            {},
+            "They are saved as soon as their words are recorded. Until then, the old commands work as before.",
+          ),
           row(button("Discard the changes", () => act("discard_edits"), "danger")),
         ),
       card("What you can say", list(commands.map(item)), row(link("Add a command", "command", {}, "primary"))),
@@ -68,19 +76,39 @@ export const command = {
     };
     const others = state.library.commands.filter(({ name }) => name !== old).map(({ name }) => [name, name]);
     const own = existing()?.sensitivity ?? null;
-    const sensitivities = SENSITIVITIES.some(([value]) => value === own) ? SENSITIVITIES : [...SENSITIVITIES, [own, `As set: ${own}`]];
+    const sensitivities = SENSITIVITIES.some(([value]) => value === own)
+      ? SENSITIVITIES
+      : [...SENSITIVITIES, [own, `As set: ${own}`]];
     return [
       card(
         "The command",
         form(
           "Save",
           save,
-          field("Name", draft, "name", "Usually the words to say. Two words are harder to set off by accident than one."),
+          field(
+            "Name",
+            draft,
+            "name",
+            "Usually the words to say. Two words are harder to set off by accident than one.",
+          ),
           field("Said as", draft, "ways", "Only if it is not said by its name. Put commas between several ways."),
-          toggle("Ask first", draft.confirm, (confirm) => change({ confirm, urgent: false }), "It waits for a yes or a no."),
-          toggle("Urgent call", draft.urgent, (urgent) => change({ urgent, confirm: false }), "It repeats until a person ends it. SPECS is not a certified alarm."),
+          toggle(
+            "Ask first",
+            draft.confirm,
+            (confirm) => change({ confirm, urgent: false }),
+            "It waits for a yes or a no.",
+          ),
+          toggle(
+            "Urgent call",
+            draft.urgent,
+            (urgent) => change({ urgent, confirm: false }),
+            "It repeats until a person ends it. SPECS is not a certified alarm.",
+          ),
           choice("How readily it is heard", sensitivities, draft.sensitivity, (sensitivity) => change({ sensitivity })),
-          others.length > 0 && choice("Its opposite, for undo", [[null, "None"], ...others], draft.opposite, (opposite) => change({ opposite })),
+          others.length > 0 &&
+            choice("Its opposite, for undo", [[null, "None"], ...others], draft.opposite, (opposite) =>
+              change({ opposite }),
+            ),
         ),
       ),
       old && removal(old),
@@ -94,6 +122,13 @@ function removal(old) {
     set();
     document.querySelector("[data-key=Remove] button").focus();
   };
-  const sure = [button("No, keep it", ask(false)), button(`Yes, remove ${quoted(old)}`, () => act("edit_command", { old }, "commands"), "danger")];
-  return card("Remove", quiet("Its words stay recorded, and its actions stay in the configuration file as comments."), row(removing ? sure : button("Remove this command", ask(true), "danger")));
+  const sure = [
+    button("No, keep it", ask(false)),
+    button(`Yes, remove ${quoted(old)}`, () => act("edit_command", { old }, "commands"), "danger"),
+  ];
+  return card(
+    "Remove",
+    quiet("Its words stay recorded, and its actions stay in the configuration file as comments."),
+    row(removing ? sure : button("Remove this command", ask(true), "danger")),
+  );
 }

@@ -1,7 +1,22 @@
 // What the box is doing, what it last heard, and what came of it.
 
 import { h } from "../dom.js";
-import { badge, button, card, clock, counted, levelMeter, link, list, note, quiet, quoted, record, row, tiles } from "../parts.js";
+import {
+  badge,
+  button,
+  card,
+  clock,
+  counted,
+  levelMeter,
+  link,
+  list,
+  note,
+  quiet,
+  quoted,
+  record,
+  row,
+  tiles,
+} from "../parts.js";
 import { act, state } from "../store.js";
 
 const OUTCOMES = {
@@ -26,7 +41,8 @@ export const home = {
   title: () => "Now",
   view() {
     const { words, commands } = state.library;
-    const give = ({ name, urgent }) => button([name, urgent && h("small", {}, " Urgent call")], () => act("say", { command: name }));
+    const give = ({ name, urgent }) =>
+      button([name, urgent && h("small", {}, " Urgent call")], () => act("say", { command: name }));
     if (!words.length && !state.live?.status?.words.length) return [stillToRecord(), hearing()];
     const live = commands.filter(({ name }) => state.live?.status?.commands.includes(name));
     return [
@@ -51,7 +67,11 @@ export function stillToRecord() {
       card(
         fresh ? "Teach SPECS your words" : `${counted(wanted.length, "word")} to record`,
         fresh && h("p", {}, "Say each word three times, in your everyday voice. You can rest whenever you like."),
-        h("ul", { class: "chips" }, wanted.map((word) => h("li", {}, word))),
+        h(
+          "ul",
+          { class: "chips" },
+          wanted.map((word) => h("li", {}, word)),
+        ),
         row(
           button("Start recording", () => record({}), "primary"),
           fresh && state.route.get("page") !== "commands" && link("Choose other commands", "commands"),
@@ -69,7 +89,11 @@ export function needsWords() {
 function latest() {
   const entry = state.log.find(({ kind }) => kind in OUTCOMES && kind !== "rejected");
   const shown = entry
-    ? [h("p", { class: "big" }, entry.text), row(badge(...OUTCOMES[entry.kind]), quiet(clock(entry.time))), entry.detail && h("p", {}, why(entry))]
+    ? [
+        h("p", { class: "big" }, entry.text),
+        row(badge(...OUTCOMES[entry.kind]), quiet(clock(entry.time))),
+        entry.detail && h("p", {}, why(entry)),
+      ]
     : quiet("Nothing yet. Say a command.");
   return card(
     "Last command",
@@ -86,7 +110,9 @@ function hearing() {
     status ? !needsWords() && h("p", {}, sentence) : sentence && note("bad", sentence),
     status?.microphone && [levelMeter(), quiet(word ? `Heard ${quoted(word)}` : `Using ${quoted(status.microphone)}`)],
     !needsWords() && Object.values(status?.faults ?? {}).map((fault) => note("bad", fault)),
-    status && !status.subscribed && note("warn", "Nothing is there to carry out commands. Start the bridge: specs bridge"),
+    status &&
+      !status.subscribed &&
+      note("warn", "Nothing is there to carry out commands. Start the bridge: specs bridge"),
   );
 }
 

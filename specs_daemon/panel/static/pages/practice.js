@@ -16,8 +16,17 @@ export const practice = {
     return [
       card(
         "A short practice",
-        h("p", {}, "Up to ten words, mostly your weakest. You see at once how close each one was. Nothing is switched on."),
-        toggle("Keep good attempts as takes", keep, (keepAttempts) => set({ keepAttempts }), "This helps SPECS to follow your voice."),
+        h(
+          "p",
+          {},
+          "Up to ten words, mostly your weakest. You see at once how close each one was. Nothing is switched on.",
+        ),
+        toggle(
+          "Keep good attempts as takes",
+          keep,
+          (keepAttempts) => set({ keepAttempts }),
+          "This helps SPECS to follow your voice.",
+        ),
         row(button("Start practising", () => practise({ keep }), "primary")),
       ),
       card("Progress", loaded(history(state.route), progress)),

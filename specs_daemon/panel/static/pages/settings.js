@@ -4,7 +4,11 @@ import { h } from "../dom.js";
 import { button, card, choice, loaded, quiet, row, toggle } from "../parts.js";
 import { act, prefer, prefs, resource, set, state } from "../store.js";
 
-const SWITCHES = [["off", "Off"], ["key", "Space or Enter"], ["screen", "Anywhere on the screen"]];
+const SWITCHES = [
+  ["off", "Off"],
+  ["key", "Space or Enter"],
+  ["screen", "Anywhere on the screen"],
+];
 const STEPS = [600, 1000, 1500, 2500, 4000, 7000].map((ms) => [ms, `${ms / 1000} s`]);
 
 const links = resource("links");
@@ -21,7 +25,12 @@ export const settings = {
     ),
     card(
       "Recording",
-      toggle("Wait for me before each word", prefs.paced, (paced) => prefer({ paced }), "Choose this with a screen reader, so that its voice is not recorded. After each press, count to two, then speak."),
+      toggle(
+        "Wait for me before each word",
+        prefs.paced,
+        (paced) => prefer({ paced }),
+        "Choose this with a screen reader, so that its voice is not recorded. After each press, count to two, then speak.",
+      ),
     ),
     state.library.words.length > 0 &&
       card(
@@ -33,12 +42,29 @@ export const settings = {
           "SPECS keeps recordings of some commands that it was sure of. They stay on the box, and you can undo each under Words.",
         ),
       ),
-    card("Use a tablet", state.showLinks ? loaded(links(state.route), codes) : row(button("Show the link", () => set({ showLinks: true })))),
+    card(
+      "Use a tablet",
+      state.showLinks
+        ? loaded(links(state.route), codes)
+        : row(button("Show the link", () => set({ showLinks: true }))),
+    ),
   ],
 };
 
 function codes(found) {
-  if (!found.length) return h("p", {}, "Connect the box to your network, and add this line to its configuration: ", h("code", {}, "panel: {tablet: yes}"));
-  const code = ({ link, picture }) => [h("img", { class: "code", src: picture, alt: "A QR code of the link" }), h("p", {}, h("code", {}, link))];
-  return [quiet("Scan the code with a tablet on the same network. Whoever has it can use this panel."), found.map(code)];
+  if (!found.length)
+    return h(
+      "p",
+      {},
+      "Connect the box to your network, and add this line to its configuration: ",
+      h("code", {}, "panel: {tablet: yes}"),
+    );
+  const code = ({ link, picture }) => [
+    h("img", { class: "code", src: picture, alt: "A QR code of the link" }),
+    h("p", {}, h("code", {}, link)),
+  ];
+  return [
+    quiet("Scan the code with a tablet on the same network. Whoever has it can use this panel."),
+    found.map(code),
+  ];
 }

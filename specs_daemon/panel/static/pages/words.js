@@ -1,11 +1,33 @@
 // The recorded words, each word's takes, and the sounds to ignore.
 
 import { h } from "../dom.js";
-import { button, card, counted, day, field, form, link, list, playButton, practise, quiet, quoted, record, row, tiles, unseen } from "../parts.js";
+import {
+  button,
+  card,
+  counted,
+  day,
+  field,
+  form,
+  link,
+  list,
+  playButton,
+  practise,
+  quiet,
+  quoted,
+  record,
+  row,
+  tiles,
+  unseen,
+} from "../parts.js";
 import { act, state } from "../store.js";
 import { stillToRecord } from "./home.js";
 
-const ORIGINS = { enrolled: "Recorded", practice: "Kept from practice", corrected: "From a correction", learned: "Learned" };
+const ORIGINS = {
+  enrolled: "Recorded",
+  practice: "Kept from practice",
+  corrected: "From a correction",
+  learned: "Learned",
+};
 const typed = { name: "" };
 
 const takesOf = (word) => state.library.takes.filter((take) => take.word === word);
@@ -17,7 +39,8 @@ export const words = {
   view() {
     const { words, takes, changes } = state.library;
     const removed = [...new Set(takes.map(({ word }) => word))].filter((word) => word && !words.includes(word));
-    const tile = (word) => link([word, h("small", {}, ` ${counted(takesOf(word).filter(inUse).length, "take")}`)], "word", { word });
+    const tile = (word) =>
+      link([word, h("small", {}, ` ${counted(takesOf(word).filter(inUse).length, "take")}`)], "word", { word });
     const undoable = ({ number, time, sentence }) => ({
       key: number,
       text: sentence[0].toUpperCase() + sentence.slice(1),
@@ -27,7 +50,14 @@ export const words = {
     return [
       stillToRecord(),
       words.length > 0 && card("Your words", tiles(words.map(tile))),
-      card("Add a word", form("Record it", () => record({ words: [typed.name] }), field("The new word", typed, "name", "Any word or sound will do."))),
+      card(
+        "Add a word",
+        form(
+          "Record it",
+          () => record({ words: [typed.name] }),
+          field("The new word", typed, "name", "Any word or sound will do."),
+        ),
+      ),
       words.length > 0 &&
         card(
           "Sounds to ignore",
@@ -51,10 +81,20 @@ export const word = {
       card(
         "Takes",
         takeList(takesOf(word), "Take"),
-        row(button("Record more takes", () => record({ words: [word] }), "primary"), button("Practise it", () => practise({ words: [word] }))),
+        row(
+          button("Record more takes", () => record({ words: [word] }), "primary"),
+          button("Practise it", () => practise({ words: [word] })),
+        ),
       ),
-      card("Rename", form("Rename it", () => act("rename_word", { word, name: typed.name }, "words"), field("Name", typed, "name"))),
-      card("Remove", quiet("This can be undone."), row(button("Remove this word", () => act("remove_word", { word }, "words"), "danger"))),
+      card(
+        "Rename",
+        form("Rename it", () => act("rename_word", { word, name: typed.name }, "words"), field("Name", typed, "name")),
+      ),
+      card(
+        "Remove",
+        quiet("This can be undone."),
+        row(button("Remove this word", () => act("remove_word", { word }, "words"), "danger")),
+      ),
     ];
   },
 };
