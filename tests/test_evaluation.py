@@ -1,5 +1,6 @@
 """Protocols, scores and manifests, beneath `specs evaluate`."""
 
+import csv
 from collections import Counter
 
 import numpy as np
@@ -10,13 +11,14 @@ from specs_daemon import methods
 from specs_daemon.audio.effects import rms
 from specs_daemon.engine.dtw import Templates
 from specs_daemon.errors import SpecsError
-from specs_daemon.evaluation import corpus, runner
+from specs_daemon.evaluation import corpus, page, runner, tables
 from specs_daemon.evaluation.corpus import Take, list_corpus, read_corpus
 from specs_daemon.evaluation.manifest import Entry
 from specs_daemon.evaluation.plan import PAPERS, PROTOCOLS, Plan, split_method
 from specs_daemon.evaluation.protocols import make_folds
-from specs_daemon.evaluation.results import Score
+from specs_daemon.evaluation.results import Condition, Results, Score
 from specs_daemon.frontend.utterance import find_utterance
+from specs_daemon.profile.store import Profile
 
 
 def unsaid(count, speakers=("ann",), words=("on", "off"), sessions=("",)):
@@ -113,6 +115,52 @@ def test_the_interval_is_wilsons_and_testing_a_take_again_does_not_narrow_it(err
     for score in (Score(Counter(heard)), Score(Counter(heard * 9))):
         assert score.percent == 5 * errors
         assert score.interval == pytest.approx(expected, abs=0.01)
+
+
+def results_of(words, errors):
+    """`errors` has, at each SNR, how many of each method's takes are heard as the first word."""
+    takes = unsaid(50, words=words)
+
+    def score(wrong):
+        return Score(Counter((take, words[0] if n < wrong else take.word) for n, take in enumerate(reversed(takes))))
+
+    scores = {Condition("takes", 3, snr): {m: score(n) for m, n in row.items()} for snr, row in errors.items()}
+    return Results("ann", Plan(tuple(errors[None])), [], scores)
+
+
+def test_the_verdict_names_every_method_in_a_tie_and_the_best_in_the_loudest_noise(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    rows = {None: (0, 0, 1), 15: (1, 2, 3), 5: (50, 13, 50)}
+    errors = {snr: dict(zip(("dtw", "hmm", "svdd"), row, strict=True)) for snr, row in rows.items()}
+    tables.show(results_of("abcdefghijklm", errors))
+    assert capsys.readouterr().out.splitlines()[-3:] == [
+        "What dtw heard, with 3 takes: the right word, every time.",
+        "With 3 takes, dtw and hmm made the fewest errors: 0.0%. The interval overlaps that of svdd.",
+        "With 3 takes, 5 dB SNR, hmm made the fewest errors: 2.0%.",
+    ]
+
+
+def test_a_spreadsheet_takes_no_name_for_a_date_or_a_truth_value():
+    saved = tables.as_csv(results_of(("March 1", "sep-2", "True", "march", "bbc 1"), {None: {"dtw": 0}}))
+    words = {row["word"] for row in csv.DictReader(saved.decode("utf-8-sig").splitlines())}
+    assert words == {"", "'March 1", "'sep-2", "'True", "march", "bbc 1"}
+
+
+def test_the_page_lists_the_commonest_mistakes_as_text():
+    html = page.as_html(results_of(("<on>", "<off>"), {None: {"dtw": 3}})).decode()
+    assert "<bdi>&lt;off&gt;</bdi> heard as <bdi>&lt;on&gt;</bdi> (3)." in html
+    assert "<on>" not in html
+
+
+def test_a_profile_gives_the_takes_that_the_person_recorded(tmp_path, demo_takes):
+    on, off = demo_takes["on"], demo_takes["off"]
+    with Profile(tmp_path / "ann").edit() as draft:
+        draft.choose_method("dtw", {})
+        for word, audio in ("on", on[0]), ("off", off[0]), ("off", off[1]), ("", demo_takes["no"][0]):
+            draft.add(word, audio)
+        draft.add("on", on[1], origin="learned")
+    takes = read_corpus(list_corpus(tmp_path / "ann"), pytest.fail)
+    assert [(take.speaker, take.word) for take in takes] == [("ann", "off"), ("ann", "off"), ("ann", "on")]
 
 
 PLAIN = "file,speaker,word,session\nzoë/1.wav,Zoë,café au lait,1\nzoë/2.wav,Zoë,007,2\n"

@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "it makes a quick survey: 3, 5 and 10 takes, noise, and sessions if there are any, on two folds."
     )
     add, add_list = parser.add_argument, partial(parser.add_argument, nargs="+", action="extend")
-    add("source", metavar="DIR", type=Path, help="holds WORD/* or SPEAKER/WORD/*; or a CSV of file, speaker, word")
+    add("source", metavar="DIR", type=Path, help="WORD/*, SPEAKER/WORD/*, a profile, or a CSV of file, speaker, word")
     add("--paper", choices=PAPERS, help="repeat a paper's experiment; other options change parts of it")
     add_list("--method", metavar="NAME", help="with any options, as in dtw-svm:order=2,alpha=0.5")
     add_list("--protocol", choices=PROTOCOLS, help="test on the same speaker, other sessions or other speakers")

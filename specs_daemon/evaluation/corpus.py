@@ -1,4 +1,4 @@
-"""The recordings to compare methods on, from folders or from a manifest."""
+"""The recordings to compare methods on, from folders, a profile or a manifest."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from specs_daemon.profile import disk
 from specs_daemon.profile.draft import take_id
 from specs_daemon.profile.folder import CLUTTER, Report
 from specs_daemon.profile.intake import inspect
+from specs_daemon.profile.store import Profile
 
 MOST_RECORDINGS = 10_000
 
@@ -32,7 +33,10 @@ class Take:
 def list_corpus(source: Path) -> list[Entry]:
     """Names that differ only in case, spacing or Unicode form get one spelling."""
     with disk.explained(source):
-        listed = _list_folders(source) if source.is_dir() else read_manifest(source)
+        if not source.is_dir():
+            listed = read_manifest(source)
+        else:
+            listed = _list_profile(profile) if (profile := Profile(source)).exists() else _list_folders(source)
     if len(listed) > MOST_RECORDINGS:
         raise SpecsError(f"{source} has more than {MOST_RECORDINGS:,} recordings. Choose fewer speakers or words.")
     spellings: dict[tuple[str, str], str] = {}
@@ -45,6 +49,13 @@ def list_corpus(source: Path) -> list[Entry]:
         Entry(entry.path, spelt("speaker", entry.speaker), spelt("word", entry.word), spelt("session", entry.session))
         for entry in listed
     ]
+
+
+def _list_profile(profile: Profile) -> list[Entry]:
+    """Without the takes that the box learned by itself: they are the ones that its own method found easy."""
+    manifest, speaker = profile.manifest(), profile.path.absolute().name
+    takes = (take for word in manifest.words for take in manifest.kept[word] if take.origin != "learned")
+    return [Entry(profile.file_of(take), speaker, take.word) for take in takes]
 
 
 def _list_folders(folder: Path) -> list[Entry]:

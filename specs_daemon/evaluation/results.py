@@ -103,12 +103,18 @@ class Results:
     def best(self, condition: Condition) -> str:
         return min(self.plan.methods, key=lambda method: self.scores[condition][method].errors)
 
-    def advice(self, condition: Condition) -> str:
-        """The method with the fewest errors, and those whose intervals overlap its own."""
+    def advice(self, conditions: list[Condition]) -> list[str]:
+        """A verdict on a protocol's first condition, where methods often tie, and on its loudest noise."""
+        noisy = [condition for condition in conditions if condition.snr_db is not None]
+        return [self._verdict(condition) for condition in (conditions[0], *noisy[-1:])]
+
+    def _verdict(self, condition: Condition) -> str:
+        """The methods with the fewest errors, and those whose intervals overlap theirs."""
         scores, best = self.scores[condition], self.best(condition)
-        close = [name for name in scores if name != best and scores[name].interval[0] <= scores[best].interval[1]]
-        doubt = f" Its interval overlaps that of {', '.join(close)}." if close else ""
-        return f"With {condition}, {best} made the fewest errors: {scores[best].percent:.1f}%.{doubt}"
+        equal = [name for name in scores if scores[name].errors == scores[best].errors]
+        close = [name for name in scores if name not in equal and scores[name].interval[0] <= scores[best].interval[1]]
+        doubt = f" The interval overlaps that of {', '.join(close)}." if close else ""
+        return f"With {condition}, {' and '.join(equal)} made the fewest errors: {scores[best].percent:.1f}%.{doubt}"
 
 
 def tally(answered: Iterable[tuple[str, Fold, Answers]], plan: Plan) -> dict[Condition, dict[str, Score]]:

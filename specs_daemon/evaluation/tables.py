@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-import sys
+import re
 from dataclasses import asdict
 from typing import Any
 
@@ -17,12 +17,11 @@ from specs_daemon.evaluation.plan import PROTOCOLS
 from specs_daemon.evaluation.results import Results, Score
 
 WIDEST_MATRIX = 12  # words
+NOT_TEXT = re.compile(r"true|false|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d.*", re.IGNORECASE)
 
 
 def show(results: Results) -> None:
     """Each protocol's errors, then its first condition in detail."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a name that the terminal cannot show
     console = Console(markup=False, emoji=False, highlight=False)
     for protocol, conditions in results.conditions().items():
         console.rule(PROTOCOLS[protocol], align="left")
@@ -30,8 +29,9 @@ def show(results: Results) -> None:
         first = conditions[0]
         if len(speakers := results.by_speaker(first)) > 1:
             console.print(_comparison(f"Speaker, {first}", speakers, results.plan.methods))
-        console.print(f"{results.advice(first)} What it heard:")
-        console.print(_confusions(results.scores[first][results.best(first)]))
+        best = results.best(first)
+        console.print(f"What {best} heard, with {first}:", _confusions(results.scores[first][best]))
+        console.print(*results.advice(conditions), sep="\n")
 
 
 def _table(*headings: str, names: int = 1) -> Table:
@@ -51,13 +51,13 @@ def _comparison(heading: str, rows: dict[str, list[Score]], methods: tuple[str, 
     return table
 
 
-def _confusions(score: Score) -> Table:
+def _confusions(score: Score) -> Table | str:
     matrix = score.confusion()
     if len(matrix) > WIDEST_MATRIX:
         table = _table("Said", "Most often mistaken for", "Times", names=2)
         for said, heard, count in score.mistakes()[:WIDEST_MATRIX]:
             table.add_row(said, heard, str(count))
-        return table
+        return table if score.errors else "the right word, every time."
     table = _table("Said", *(f"({number + 1})" for number in range(len(matrix))))
     for number, (said, row) in enumerate(matrix.items(), 1):
         table.add_row(f"({number}) {said}", *(str(row[heard] or ".") for heard in matrix))
@@ -115,5 +115,5 @@ def as_csv(results: Results) -> bytes:
 
 
 def _as_text(name: str) -> str:
-    """With an apostrophe before whatever a spreadsheet would take for a formula, a number or a truth value."""
-    return f"'{name}" if name and (not name[0].isalpha() or name.lower() in ("true", "false")) else name
+    """With an apostrophe before whatever a spreadsheet would take for a formula, a number, a date or a truth value."""
+    return f"'{name}" if name and (not name[0].isalpha() or NOT_TEXT.fullmatch(name)) else name
