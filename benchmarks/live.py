@@ -1,77 +1,114 @@
-"""The running daemon on a virtual microphone: start-up, a quiet room, and the delay from speech to a subscriber."""
+"""The running daemon and its child processes on a virtual microphone, with local-wake on the same one."""
 
 from __future__ import annotations
 
+import os
+import random
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, NamedTuple, cast
 
-from specs_daemon.profile.store import Profile
-from specs_daemon.setup import demo_speaker
+import zmq
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from live_daemon import LiveDaemon, write_config  # noqa: E402
-from sound_server import SoundServer  # noqa: E402
+from benchmarks.home import ROOMS, SMALL, TALK_S, Home, Speaker
+from benchmarks.microphone import Room, virtual_room
+from benchmarks.timing import SPECS, processor_s, resident_mb, specs
+from specs_daemon import config
+from specs_daemon.bus import addresses
 
-WORDS = ("alarm", "lamp", "radio", "tv", "channel", "volume", "up", "down", "on", "off")
-QUIET_S = 20
-
-
-def usage(pids: list[int]) -> tuple[float, int]:
-    """Processor seconds and wake-ups so far, over every thread."""
-    threads = [path.read_text().split() for pid in pids for path in Path(f"/proc/{pid}/task").glob("*/schedstat")]
-    return sum(int(fields[0]) for fields in threads) / 1e9, sum(int(fields[2]) for fields in threads)
+ROOM_S, SETTLING_S = 12, 2
+PATIENCE_MS = 2000
 
 
-def memory_mb(pids: list[int], field: str) -> float:
-    lines = [line for pid in pids for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()]
-    return sum(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) * 1024 / 1e6
+class Started(NamedTuple):
+    pids: list[int]  # its own first
+    seconds: float
 
 
-def quiet_room(daemon: Any) -> dict[str, float]:
-    groups = {"daemon": [daemon.process.pid], "capture and cues": list(daemon.children())}
-    before = {name: usage(pids) for name, pids in groups.items()}
-    time.sleep(QUIET_S)
+@contextmanager
+def started(command: list[str], room: Room, sign: str) -> Iterator[Started]:
+    """A process, once it has printed a line with `sign` in it."""
+    began, environment = time.monotonic(), os.environ | room.server.env
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            said = ""
+            for line in cast(IO[bytes], process.stdout):
+                if sign in (said := said + line.decode()):
+                    break
+            else:
+                raise RuntimeError(f"{command} ended:\n{said}")
+            seconds = time.monotonic() - began
+            children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            yield Started([process.pid, *map(int, children)], seconds)
+        finally:
+            process.terminate()
+
+
+def percentages(room: Room, background: str, home: Home, *groups: list[int]) -> list[float]:
+    """Of a core, for each group of processes."""
+    room.background = home.room(background, TALK_S)
+    time.sleep(SETTLING_S)
+    before = list(map(processor_s, groups))
+    time.sleep(ROOM_S)
+    return [100 * (processor_s(pids) - then) / ROOM_S for pids, then in zip(groups, before, strict=True)]
+
+
+def delays(room: Room, speaker: Speaker, count: int) -> dict[str, float]:
+    """To a plain subscriber, from the last sample of a command. One that is missed counts as endless."""
+    found, rng = [], random.Random(0)
+    subscriber: zmq.Socket[bytes]
+    with zmq.Context.instance().socket(zmq.SUB) as subscriber:
+        subscriber.subscribe("")
+        subscriber.connect(addresses.local(config.load(speaker.config), "commands"))
+        for number in range(count):
+            command = speaker.commands[number % len(speaker.commands)]
+            end = room.say(speaker.say(command), wait_s=rng.uniform(0.8, 1.6))
+            arrived = subscriber.poll(round(1e3 * (end - time.monotonic())) + PATIENCE_MS)
+            heard = arrived and subscriber.recv_multipart()[0] == command.encode()
+            found.append(1e3 * (time.monotonic() - end) if heard else float("inf"))
+    return {
+        "end of speech to subscriber: median ms": statistics.median(found),
+        f"end of speech to subscriber: slowest of {count}": max(found),
+    }
+
+
+def beside_the_peer(home: Home, room: Room, speaker: Speaker, ours: list[int]) -> dict[str, float]:
     figures = {}
-    for name, pids in groups.items():
-        seconds, wakes = (now - then for now, then in zip(usage(pids), before[name], strict=True))
-        figures[f"quiet room, {name}: % of a core"] = 100 * seconds / QUIET_S
-        figures[f"quiet room, {name}: wake-ups a second"] = wakes / QUIET_S
-        figures[f"listening, {name}: resident MB"] = memory_mb(pids, "Rss")
-    return figures
+    with started([sys.executable, "-m", "benchmarks.peer", str(speaker.references())], room, "listening") as peer:
+        for state in ROOMS:
+            daemon, children, theirs = percentages(room, state, home, ours[:1], ours[1:], peer.pids)
+            figures[f"live {state}: % of a core"] = daemon + children
+            figures[f"live {state}: the daemon's part"] = daemon
+            figures[f"live {state}: local-wake's %"] = theirs
+            figures[f"live {state}: times less"] = theirs / (daemon + children)
+        return figures | {"local-wake's start: s": peer.seconds, "local-wake's memory: MB": resident_mb(peer.pids)}
 
 
-def delay_ms(daemon: Any, seed: int) -> float:
-    """From the moment that the player is started, so its own start-up and buffer count against us."""
-    subscriber, scene = daemon.subscribe(), demo_speaker.scene("lamp on", seed=seed)
-    playing, began = daemon.server.play(scene.audio, wait=False), time.monotonic()
-    subscriber.recv_multipart()
-    delay = time.monotonic() - began - scene.spoken[-1].end
-    playing.wait()
-    daemon.unsubscribe()
-    return 1e3 * delay
+def figures_of(home: Home, speaker: Speaker) -> dict[str, float]:
+    run, starts = [*SPECS, "run", "--config", str(speaker.config), "--json"], []
+    with virtual_room(home.room("quiet", TALK_S)) as room:
+        for _ in range(2):
+            with started(run, room, '"ready"') as daemon:
+                starts.append(daemon.seconds)
+        with started(run, room, '"ready"') as daemon:
+            figures = {"start to listening: s": statistics.median([*starts, daemon.seconds])}
+            figures |= delays(room, speaker, count=9 if speaker.size == SMALL else 3)
+            if speaker.size == SMALL:
+                figures["specs status: s"] = statistics.median(
+                    specs("status", "--config", speaker.config).seconds for _ in range(5)
+                )
+                figures |= beside_the_peer(home, room, speaker, daemon.pids)
+            figures["memory: MB"] = resident_mb(daemon.pids)
+            figures["memory: the daemon's part"] = resident_mb(daemon.pids[:1])
+        with started([*SPECS, "listen", "--config", str(speaker.config)], room, "Waiting") as listener:
+            figures["specs listen: s"] = listener.seconds
+    return {f"{speaker.size} {name}": figure for name, figure in figures.items()}
 
 
-def seconds_to_run(*arguments: str | Path) -> float:
-    began = time.monotonic()
-    subprocess.run([sys.executable, "-m", "specs_daemon", *arguments], check=True, capture_output=True)
-    return time.monotonic() - began
-
-
-def measure() -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as name, SoundServer() as server:
-        demo_speaker.enrol(Profile(Path(name) / "demo"), WORDS)
-        file = write_config(Path(name), "demo")
-        with LiveDaemon(server, file) as daemon:
-            daemon.wait_for("ready")  # which leaves the caches warm
-        began = time.monotonic()
-        with LiveDaemon(server, file) as daemon:
-            daemon.wait_for("ready")
-            figures = {"start to listening: s": time.monotonic() - began}
-            figures["specs status: s"] = statistics.median(seconds_to_run("status", "--config", file) for _ in range(5))
-            delays = [delay_ms(daemon, seed) for seed in range(7)]
-            return figures | {"end of speech to subscriber: median ms": statistics.median(delays)} | quiet_room(daemon)
+def measure(home: Home) -> dict[str, float]:
+    return {name: figure for speaker in home.enrolled() for name, figure in figures_of(home, speaker).items()}
