@@ -23,7 +23,7 @@ from specs_daemon.actuators.health import Health
 from specs_daemon.actuators.journal import Journal
 from specs_daemon.actuators.plan import Plan
 from specs_daemon.bus import addresses, systemd
-from specs_daemon.bus.client import NoDaemon, Subscriber, ask
+from specs_daemon.bus.client import Subscriber, ask
 from specs_daemon.bus.requests import Acknowledge, Answer, EndCall, Request, Say
 from specs_daemon.errors import SpecsError
 from specs_daemon.words import key
@@ -45,7 +45,7 @@ class Bridge:
         self._seen: OrderedDict[str, threading.Event] = OrderedDict()  # by id: what ends an urgent call's retries
         self._health = Health(time.monotonic())
         self._notice = threading.Event()  # ends the retries of the latest notice about health
-        self._own_call = threading.Event()  # the same, for calls from a switch while the daemon was away
+        self._own_call = threading.Event()  # the same, for calls from a switch that the daemon did not take
 
     def run(self, stop: threading.Event) -> None:
         with ExitStack() as stack:
@@ -132,7 +132,7 @@ class Bridge:
             ask(plan.config, Say(command.name) if command else answers[key(gesture)], timeout_s=2.0)
         except SpecsError as error:
             log.warning("%s", error)
-            if isinstance(error, NoDaemon) and command and command.urgent:  # help must not depend on the daemon
+            if command and command.urgent:  # help must not depend on the daemon
                 self._insist(command.name, plan.actions_for(command.name), self._own_call)
 
     def _watch_health(self) -> None:

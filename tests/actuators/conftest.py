@@ -30,10 +30,10 @@ commands: [lamp on, lamp off, radio on, drink, '{ODD}', --all, help: {{urgent: y
 
 
 class Daemon:
-    """Publishes what it is told to, and accepts and keeps every request."""
+    """Publishes what it is told to, and keeps every request."""
 
     def __init__(self, file):
-        self._config, self.requests, self.beating = config.load(file), [], True
+        self._config, self.requests, self.beating, self.reply = config.load(file), [], True, Accepted()
 
     def start(self):
         self._work, self._subscribed = queue.Queue(), threading.Event()
@@ -66,7 +66,7 @@ class Daemon:
 
     def _keep(self, request):
         self.requests.append(replace(request, expires=None) if isinstance(request, Perishable) else request)
-        return Accepted()
+        return self.reply
 
     def wait_for_bridge(self, present=True):
         until(lambda: self._subscribed.is_set() == present)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from specs_daemon.bus.requests import Answer, EndCall, Say
+from specs_daemon.bus.requests import Answer, EndCall, Refused, Say
 
 from .conftest import ODD
 from .targets import until
@@ -109,6 +109,13 @@ def test_one_switch_confirms_with_a_press_and_calls_with_a_hold(box, pins):
     assert daemon.requests == [Say("help")]
     press(pins.pin(5))
     until(lambda: daemon.requests == [Say("help"), Answer(True)])
+
+
+def test_a_switch_calls_for_help_when_the_daemon_refuses_to(box, pins, web):
+    daemon = box.start("switches: [{pin: 5, press: help}]", f"actions: {{help: [http: {{url: '{web.url}/help'}}]}}")
+    daemon.reply = Refused("The profile is damaged.")
+    press(pins.pin(5))
+    assert until(lambda: web.paths) == ["/help"]
 
 
 def test_without_the_daemon_a_switch_calls_for_help_and_does_nothing_else(box, pins, web, caplog):
