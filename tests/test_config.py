@@ -77,6 +77,8 @@ def test_a_command_is_one_enrolled_word_or_several_or_has_other_ways_to_say_it()
         ("sensitivity: 9", "line 5: .*Make it 3 or less"),
         ("channel: 0", "line 5: .*Make it 1 or more"),
         ("channel: " + "9" * 400, "line 5: .*Write a whole number"),
+        ('sockets: "a\\0b"', "line 5: .*backslash code"),
+        ('  - "\\ud800"', "line 5: .*backslash code"),
         ("cues: off", 'line 5: "cues" should be'),
         ("mqtt: &a [*a]", 'line 5: .*begins with "\\*"'),
         ("mqtt: " + "[" * 2000, "nested too deeply"),

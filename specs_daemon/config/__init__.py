@@ -118,6 +118,15 @@ def find() -> Path:
     raise SpecsError("There is no specs.yaml here. Name the file with --config, or write one: specs init")
 
 
+def revision(file: Path) -> object:
+    """Differs once any file has been saved again, replaced, or given other permissions. It costs one `stat`."""
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
 def add_option(parser: argparse.ArgumentParser) -> None:
     """Add `--config`, whose value suits `load`."""
     parser.add_argument("--config", type=Path, metavar="FILE", help=f"by default the first of {', '.join(USUAL_FILES)}")
@@ -162,6 +171,6 @@ def _command(item: Setting) -> CommandSetting:
             raise item.error('begin each command with "- ", and indent its settings further than its name.')
         title, options = entries[0][0], entries[0][1].entries()
     name = tidy(title.read(str))
-    if not 0 < len(name) <= LONGEST_COMMAND or "\0" in name:
-        raise item.error(f"a command needs a name of 1 to {LONGEST_COMMAND} ordinary characters. Rename it.")
+    if not 0 < len(name) <= LONGEST_COMMAND:
+        raise item.error(f"a command needs a name of 1 to {LONGEST_COMMAND} characters. Rename it.")
     return item.fill(CommandSetting, options, name=name)

@@ -167,6 +167,8 @@ class Setting:
         text = self._value("scalar")
         if self.empty:
             raise self.error(f"{self.name} is empty. Fill it in, or remove the line.")
+        if re.search("[\0\ud800-\udfff]", text):  # which no path, topic or command line can hold
+            raise self.error(f"{self.name} has a backslash code that is not a character. Use single quotes around it.")
         if kind is bool:
             return self._choice(TRUTHS)
         if kind is Path:
