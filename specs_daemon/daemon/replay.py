@@ -21,7 +21,7 @@ JOINING_S = 0.5  # for subscribers that were started first to connect
 
 
 def replay(config: Config, recording: Path) -> Iterator[Event]:
-    pipeline = Pipeline(Profile(config.profile).model(), config)
+    pipeline = Pipeline(Profile(config.profile).model(save=False), config)
     for block in read_blocks(recording, BLOCK_S):
         yield from pipeline.feed(block)
     end = pipeline.t

@@ -111,7 +111,7 @@ class Prompter(ABC, Generic[Outcome]):
         return self.complete or self._fed / RATE - self._progressed > PATIENCE_S
 
     def feed(self, samples: Audio) -> list[Prompt | Outcome | Retry]:
-        """Take up to about a second of audio at a time. An outcome or a Retry is followed by the next Prompt, if any."""
+        """Feed about a second at a time, or less. An outcome or a Retry is followed by the next Prompt, if any."""
         if self.over or not len(samples):
             return []
         self._fed += len(samples)

@@ -50,7 +50,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def summary(self) -> str:
         takes = sum(len(kept) for word, kept in self.kept.items() if word)
-        return f"{takes} takes of {len(self.words)} words: {', '.join(self.words)}"
+        count = len(self.words)
+        return f"{takes} take{'s' * (takes != 1)} of {count} word{'s' * (count != 1)}: {', '.join(self.words)}"
 
     def spelling(self, word: str) -> str:
         """`word` as this profile spells it, or tidied if it is not in use."""

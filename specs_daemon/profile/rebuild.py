@@ -11,6 +11,6 @@ if __name__ == "__main__":
     with os.fdopen(os.dup(1), "wb") as output:
         os.dup2(2, 1)  # so that no library's chatter gets into the model
         try:
-            output.write(Profile(sys.argv[1]).rebuild())
+            output.write(Profile(sys.argv[1]).rebuild(save=sys.argv[2] == "True"))
         except SpecsError as error:
             sys.exit(str(error))

@@ -24,7 +24,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from specs_daemon import methods
+from specs_daemon import config, methods
 from specs_daemon.errors import SpecsError
 from specs_daemon.profile import disk
 from specs_daemon.profile.draft import Draft, check_limits, take_id
@@ -45,8 +45,7 @@ class Profile:
         self.quoted = shlex.quote(str(path))  # for the commands that messages suggest
 
     def exists(self) -> bool:
-        with disk.explained(self.path):
-            return (self.path / MANIFEST).exists() or (self.path / SPARE).exists()
+        return not {MANIFEST, SPARE}.isdisjoint(self._names())
 
     def manifest(self) -> Manifest:
         if not self.exists():
@@ -61,29 +60,23 @@ class Profile:
         """For a profile that is about to be written, and may be new."""
         if self.exists():
             return self.manifest()
-        with disk.explained(self.path):
-            names = [entry.name for entry in self.path.iterdir()] if self.path.exists() else []
-        if any(name not in (TAKES, MODEL, MANIFEST, SPARE) and not name.startswith(".") for name in names):
+        if any(name not in (TAKES, MODEL, MANIFEST, SPARE) and not name.startswith(".") for name in self._names()):
             raise SpecsError(f"{self.path} holds other files, and is not a profile. Name a new folder for the profile.")
         return Manifest()
 
-    def revision(self) -> tuple[int, int, int] | None:
-        """Differs once there is another model to load. It costs one `stat`."""
-        try:
-            status = (self.path / MODEL).stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns, status.st_size
+    def revision(self) -> object:
+        """Differs once there is another model to load."""
+        return config.revision(self.path / MODEL)
 
-    def model(self) -> Recogniser:
-        """The model of the present takes. A stale or damaged one is rebuilt first, by another process."""
+    def model(self, save: bool = True) -> Recogniser:
+        """The model of the present takes. A stale or damaged one is rebuilt by another process, and kept if `save`."""
         from specs_daemon.profile import cache
 
         for _ in range(3):  # the takes may change while it trains
             manifest = self.manifest()
             cached = cache.unpack(self.path / MODEL, manifest)
             if not (cached and cached.current):
-                cached = cache.unpack(self._rebuild_elsewhere(), manifest)
+                cached = cache.unpack(self._rebuild_elsewhere(save), manifest)
             if cached and cached.current:
                 return cached.model
         raise SpecsError(f"{self.path} keeps changing while it is trained. Try again in a moment.")
@@ -140,18 +133,25 @@ class Profile:
             raise SpecsError(f"{self.path} would have no words. Record some with: specs enroll {self.quoted}")
         return (cached and cached.model.updated(takes)) or methods.train(manifest.method, takes, **manifest.options)
 
-    def rebuild(self) -> bytes:
-        """Train, and return the packed model. It is also saved, unless the disk is full or read-only."""
+    def rebuild(self, save: bool = True) -> bytes:
+        """Train, and return the packed model. A full or read-only disk only keeps it from being saved."""
+        if not save:
+            return self._packed_model(Draft(self.manifest()))
         with disk.explained(self.path), disk.locked(self.path):
             packed = self._packed_model(Draft(self.manifest()))
             with suppress(OSError):
                 disk.write_together({self.path / MODEL: packed})
         return packed
 
-    def _rebuild_elsewhere(self) -> bytes:
+    def _names(self) -> list[str]:
+        with disk.explained(self.path), suppress(FileNotFoundError):
+            return [entry.name for entry in self.path.iterdir()]
+        return []
+
+    def _rebuild_elsewhere(self, save: bool) -> bytes:
         """Training imports libraries and holds the interpreter for longer than a listening process can afford."""
         log.info("Training the model of %s", self.path)
-        command = [sys.executable, "-P", "-m", "specs_daemon.profile.rebuild", str(self.path)]
+        command = [sys.executable, "-P", "-m", "specs_daemon.profile.rebuild", str(self.path), str(save)]
         child = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
         complaint = child.stderr.decode(errors="replace").strip()
         if child.returncode:

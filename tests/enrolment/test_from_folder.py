@@ -104,10 +104,11 @@ def test_a_word_with_no_usable_take_stops_it_and_leaves_the_old_profile_whole(sm
     assert contents(small.path) == before
 
 
-def test_a_single_word_is_refused_with_the_fix(enroll, folder, tmp_path):
+def test_a_single_word_is_refused_with_the_fix_by_a_method_that_needs_two(enroll, folder, tmp_path):
     shutil.rmtree(folder / "on")
     assert "two" in enroll(status=1)
     assert not Profile(tmp_path / "alice").exists()
+    assert "is ready, with 3 takes of 1 word: volume" in enroll("--method", "specs")
 
 
 def test_importing_again_adds_only_what_is_new_and_respects_a_removal(small, enroll, tmp_path):

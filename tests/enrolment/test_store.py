@@ -187,6 +187,12 @@ def test_a_folder_of_other_things_is_not_made_a_profile(tmp_path):
     assert list(tmp_path.iterdir()) == [tmp_path / "letter.txt"]
 
 
+def test_a_link_that_leads_nowhere_but_itself_is_explained(tmp_path):
+    (tmp_path / "bob").symlink_to("bob")
+    with pytest.raises(SpecsError, match="symbolic links. Check the name"):
+        Profile(tmp_path / "bob").exists()
+
+
 def failing_at(step, fail, monkeypatch):
     """Make the `step`th call that syncs or renames a file `fail`."""
     calls = itertools.count()
