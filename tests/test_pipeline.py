@@ -14,6 +14,7 @@ from specs_daemon import config, events
 from specs_daemon.audio import cues
 from specs_daemon.audio.effects import gain, reverberate, synthetic_room
 from specs_daemon.pipeline import Pipeline
+from specs_daemon.profile.store import Profile
 from specs_daemon.units import RATE
 
 CONFIG = """
@@ -83,17 +84,30 @@ def test_after_eight_silent_hours_the_first_command_works(pipeline, scene):
     assert 0 < command.t - 8 * 3600 - morning.spoken[-1].end < 0.7
 
 
-@pytest.mark.parametrize("cue", cues.CUES)
-def test_our_own_cue_is_no_command_and_the_word_straight_after_it_is_intact(pipeline, scene, cue):
+def length(cue):
+    return sum(seconds for _, seconds in cues.CUES[cue])
+
+
+def feed_under(cue, pipeline, audio):
+    """The cue sounds at 1.5 s, in a live room, and is louder than the voice."""
     sound = np.array(cues.samples(cue, 50, RATE, 1), np.float32) / 32_768
-    end = 1.5 + len(sound) / RATE
-    audio = scene(end + 0.08, "lamp on").audio
     echo = reverberate(np.pad(sound, (0, RATE // 2)), synthetic_room(np.random.default_rng(0), 0.4, 6))
     audio[int(1.5 * RATE) :][: len(echo)] += echo
-    pipeline.ignore(1.5 - cues.LEAD_S, end + cues.TRAIL_S)
-    happened = pipeline.feed(audio)
+    pipeline.ignore(1.5 - cues.LEAD_S, 1.5 + length(cue) + cues.TRAIL_S)
+    return pipeline.feed(audio)
+
+
+@pytest.mark.parametrize("cue", cues.CUES)
+def test_our_own_cue_is_no_command_and_the_word_straight_after_it_is_intact(pipeline, scene, cue):
+    happened = feed_under(cue, pipeline, scene(1.5 + length(cue) + 0.08, "lamp on").audio)
     assert commands(happened) == ["lamp on"]
     assert [event.word for event in happened if isinstance(event, events.WordHeard)] == ["lamp", "on"]
+
+
+@pytest.mark.parametrize("cue", [cue for cue in cues.CUES if cue != "calling"])
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_a_word_begun_on_top_of_a_cue_is_heard(pipeline, scene, cue, share):
+    assert commands(feed_under(cue, pipeline, scene(1.5 + share * length(cue), "volume up").audio)) == ["volume up"]
 
 
 def test_a_take_that_was_just_recorded_begins_no_command(pipeline, scene):
@@ -129,6 +143,20 @@ def test_a_file_gives_json_events_and_changes_nothing(tmp_path, own_profile, sce
     assert [event["command"] for event in heard] == ["lamp on", "radio on"]
     assert 0 < heard[0]["t"] - spoken.spoken[1].end < 0.7
     assert heard[1]["t"] == pytest.approx(len(spoken.audio) / RATE, abs=0.01)
+    assert snapshot(tmp_path) == untouched
+
+
+def test_a_file_leaves_even_a_stale_model_as_it_is(tmp_path, demo_takes, scene, specs, write_wav):
+    with Profile(tmp_path / "bob").edit(train=False) as draft:
+        draft.choose_method("dtw-svm", {})
+        for word in ("lamp", "on"):
+            for audio in demo_takes[word][:3]:
+                draft.add(word, audio)
+    (tmp_path / "bob/model.npz").write_text("stale")
+    file = write_config(tmp_path, "bob", "commands: [lamp on]")
+    recording = write_wav(tmp_path / "a.wav", scene("lamp on").audio)
+    untouched = snapshot(tmp_path)
+    assert "lamp on" in specs("run", "--config", file, "--input", recording).stdout
     assert snapshot(tmp_path) == untouched
 
 
