@@ -114,7 +114,7 @@ class CallStarted(Event, tag="call_started", frozen=True):
 
 
 class CallEnded(Event, tag="call_ended", frozen=True):
-    """A person ended an urgent call."""
+    """A person ended an urgent call, or replaced it by calling again."""
 
     id: str
     command: str

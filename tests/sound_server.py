@@ -68,7 +68,7 @@ class SoundServer:
         self.stop()
         shutil.rmtree(self.folder)
 
-    def start(self):
+    def start(self, muted=False):
         """Plug the microphone in."""
         folder = self.folder
         (folder / "s").unlink(missing_ok=True)
@@ -92,6 +92,8 @@ class SoundServer:
         wait_until((folder / "s").exists)
         with (folder / "speaker.raw").open("ab") as recording:
             self._spawn("parec", "-d", f"{self._output}.monitor", *self._format(RATE, 1), stdout=recording)
+        if muted:
+            self.mute()
         if self._room_tone:
             with Path("/dev/urandom").open("rb") as noise:
                 volume = round(65_536 * (10 ** (ROOM_TONE_DB / 20) * 3**0.5) ** (1 / 3))  # PulseAudio's scale is cubic

@@ -44,8 +44,12 @@ def daemon(shared):
     shared.forget()
     yield shared
     shared.unsubscribe()
-    wait_until(lambda: np.abs(shared.server.speaker()[-RATE // 3 :]).max() < 0.02)
+    wait_for_quiet(shared)
     wait_until(lambda: not shared.status().subscribed and shared.status().state == "listening")
+
+
+def wait_for_quiet(daemon):
+    wait_until(lambda: np.abs(daemon.server.speaker()[-RATE // 3 :]).max() < 0.02)
 
 
 def commands(daemon):
@@ -116,12 +120,6 @@ def test_specs_listen_prints_the_commands_that_begin_with_a_prefix(daemon, specs
     assert line == "lamp off\n"
 
 
-def test_a_request_that_waited_too_long_sends_nothing(daemon):
-    assert daemon.ask(requests.Say("lamp on", time.time() - 6)).id is None
-    daemon.wait_for("dropped", command="lamp on")
-    assert commands(daemon) == []
-
-
 def test_a_switch_confirms_a_command(daemon, specs):
     subscriber = daemon.subscribe()
     assert "Waiting for a yes" in specs("say", "--config", daemon.file, "radio on").stderr
@@ -138,6 +136,19 @@ def test_an_urgent_call_can_be_cancelled_by_voice_before_it_is_sent(daemon, scen
     assert commands(daemon) == [] and daemon.status().calls == ()
 
 
+def test_calling_again_skips_the_window_and_is_a_new_call_once_the_first_was_sent(daemon):
+    first = daemon.ask(requests.Say("alarm")).id
+    daemon.wait_for("command", id=first, repeat=0)
+    daemon.forget()
+    second = daemon.ask(requests.Say("alarm")).id
+    (call,) = daemon.status().calls
+    assert call.id == second != first and call.sent
+    daemon.wait_for("call_ended", id=first)
+    daemon.wait_for("command", id=second, repeat=0)
+    daemon.ask(requests.EndCall())
+    daemon.server.wait_for_cue("cancelled")
+
+
 def test_what_the_box_itself_says_is_no_command(daemon, scene):
     daemon.ask(requests.Speaking(60))
     daemon.server.play(scene("lamp off", gap_s=0.3, margin_s=0.1).audio)
@@ -148,6 +159,8 @@ def test_what_the_box_itself_says_is_no_command(daemon, scene):
 
 def test_recording_through_the_daemon_gets_the_audio_and_pauses_ordinary_commands(daemon, scene):
     spoken = scene("lamp on", "alarm", margin_s=0.5)
+    daemon.wait_a_beat()  # so that a cue left waiting by another test is not in the recording
+    wait_for_quiet(daemon)
     with recorder.record(daemon.config) as leased:
         leased.prompt = "alarm"
         blocks = [leased.read()]
@@ -224,7 +237,10 @@ def test_systemd_hears_ready_and_the_watchdog_only_while_audio_is_processed(tmp_
             wait_until(lambda: heard.extend(notices()) or daemon.of("loaded") and daemon.of("fault"), 180)
             wait_until(lambda: heard.extend(notices()) or "STATUS=Deaf. No microphone was found" in str(heard))
             assert "READY" not in str(heard) and "WATCHDOG" not in str(heard)
-            server.start()  # a microphone that appears after the service has started
+            server.start(muted=True)  # a microphone that appears after the service has started
+            wait_until(lambda: heard.extend(notices()) or "STATUS=Deaf. The microphone is muted" in str(heard))
+            assert "READY" not in str(heard)
+            server.mute(False)
             wait_until(lambda: any("READY=1" in notice for notice in notices()))
             wait_until(lambda: "WATCHDOG=1" in notices())
             daemon.forget()

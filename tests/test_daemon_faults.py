@@ -13,7 +13,7 @@ from live_daemon import COMMANDS, LiveDaemon, write_config
 from sound_server import SoundServer, wait_until
 
 from specs_daemon import recorder
-from specs_daemon.bus import requests
+from specs_daemon.bus import client, requests
 from specs_daemon.profile.store import Profile
 from specs_daemon.units import RATE
 
@@ -79,6 +79,24 @@ def test_under_overload_old_audio_is_dropped_and_no_late_command_fires(daemon, s
     daemon.server.play(scene("lamp off", margin_s=0.8).audio)
     daemon.wait_for("command")
     assert commands(daemon) == ["lamp off"]
+
+
+def test_a_request_that_gave_up_on_a_frozen_daemon_never_acts(daemon):
+    daemon.ask(requests.Say("alarm"))
+    daemon.process.send_signal(signal.SIGSTOP)
+    for request in (requests.Say("lamp on"), requests.EndCall()):
+        with pytest.raises(client.NoDaemon, match="does not answer"):
+            client.ask(daemon.config, request, timeout_s=0.5)
+    daemon.process.send_signal(signal.SIGCONT)
+    daemon.wait_a_beat()
+    assert "lamp on" not in commands(daemon) and daemon.status().calls
+
+
+def test_a_call_that_repeats_quickly_leaves_time_to_listen_between_its_sirens(daemon):
+    daemon.ask(requests.Say("alarm"))
+    daemon.wait_for("command", repeat=3)
+    daemon.server.wait_for_cue("calling")
+    assert daemon.server.cues().count("calling") <= 2
 
 
 def test_old_audio_that_the_sound_server_delivers_late_is_no_command(daemon, scene):
@@ -152,21 +170,37 @@ def test_a_missing_profile_is_an_error_that_names_the_fix(tmp_path, specs):
     assert "specs enroll" in result.stderr
 
 
-def test_a_service_waits_aloud_until_it_has_a_configuration_and_a_profile(tmp_path, demo_profile):
+def test_a_service_waits_aloud_until_it_has_a_configuration_sockets_and_a_profile(tmp_path, demo_profile):
     file = write_config(tmp_path, "bob")
     with SoundServer() as server:
         daemon = LiveDaemon(server, file, {"NOTIFY_SOCKET": str(tmp_path / "nobody")})
         file.write_text("profile: [")
         with daemon:
             server.wait_for_cue("fault")
-            write_config(tmp_path, "bob")
+            write_config(tmp_path, "bob", COMMANDS + "publish: ipc://nowhere/out")
+            wait_until(lambda: "cannot be opened" in daemon.log())
+            (tmp_path / "nowhere").mkdir()
             assert "specs enroll" in daemon.wait_for("fault", part="profile")["message"]
             assert daemon.status().state == "deaf"
             with recorder.record(daemon.config) as leased:
                 assert leased.read().any()
-            shutil.copytree(demo_profile, tmp_path / "new").rename(tmp_path / "bob")
+            (shutil.copytree(demo_profile, tmp_path / "new") / "profile.json").write_text("{")
+            (tmp_path / "new").rename(tmp_path / "bob")
+            assert "profile.spare.json" in daemon.wait_for("fault", part="profile")["message"]
+            shutil.copy(tmp_path / "bob/profile.spare.json", tmp_path / "bob/profile.json")  # as that message says
             daemon.wait_for("ready")
             assert daemon.status().faults == {}
+
+
+def test_a_service_that_starts_with_a_word_unrecorded_still_hears_a_call(tmp_path, demo_profile, scene, specs):
+    text = "commands: [lamp dim, alarm: {urgent: yes}]\ndialogue: {wake: morning, sleep_after: 0.1}"
+    file = write_config(tmp_path, demo_profile, text)
+    with SoundServer() as server, LiveDaemon(server, file, {"NOTIFY_SOCKET": str(tmp_path / "nobody")}) as daemon:
+        daemon.wait_for("ready")
+        server.play(scene("alarm").audio)
+        daemon.wait_for("command", command="alarm")
+        report = specs("status", "--config", file).stdout
+    assert "SPECS is listening" in report and "--word dim" in report and "these commands: alarm\n" in report
 
 
 def test_enrolling_and_listening_need_no_network(tmp_path, demo_takes, scene, write_wav):

@@ -20,9 +20,11 @@ import zmq
 
 from specs_daemon import events
 from specs_daemon.bus import addresses
-from specs_daemon.bus.requests import AnyReply, Refused, Request
+from specs_daemon.bus.requests import AnyReply, Perishable, Refused, Request
 from specs_daemon.config import Config
 from specs_daemon.errors import SpecsError
+
+REPLY_S = 0.25  # allowed for a reply to come back
 
 
 class NoDaemon(SpecsError):
@@ -46,6 +48,8 @@ def ask(config: Config, request: Request, timeout_s: float = 5.0) -> Any:
     """The daemon's reply. A refusal raises SpecsError, and no reply raises NoDaemon. Nothing is ever sent twice."""
     if not running(config):
         raise NoDaemon(f"SPECS is not running. Start the service, or run: specs run --config {config.file}")
+    if isinstance(request, Perishable):
+        request = msgspec.structs.replace(request, expires=time.time() + timeout_s - REPLY_S)
     with _socket(zmq.REQ) as control:
         control.connect(addresses.local(config, "control"))
         control.send(events.encode(request))

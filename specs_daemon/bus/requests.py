@@ -5,10 +5,9 @@ The reply is Accepted unless a request says otherwise, or Refused.
 
 from __future__ import annotations
 
-from time import time as now
 from typing import Annotated
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
 from specs_daemon.events import AnyEvent, PhraseHeard, Rejected, Status, WordHeard
 
@@ -25,21 +24,25 @@ class GetStatus(Request, tag="status", frozen=True):
     """The reply is a Status."""
 
 
-class Say(Request, tag="say", frozen=True):
+class Perishable(Request, frozen=True, kw_only=True):
+    """A request that must not act once its sender has given up, as when it has waited on a frozen daemon."""
+
+    expires: float | None = None  # Unix seconds, after which it is refused. `client.ask` fills it in.
+
+
+class Say(Perishable, tag="say", frozen=True):
     """Give a command, or say one of the dialogue's words, without a voice. It works asleep too."""
 
     command: str
-    time: float = field(default_factory=now)  # its expiry counts from here, however long the request waits
 
 
-class Answer(Request, tag="answer", frozen=True):
+class Answer(Perishable, tag="answer", frozen=True):
     """Answer the question that is being asked. Refused if there is none, so one switch can try this and then Say."""
 
     yes: bool = True
-    time: float = field(default_factory=now)
 
 
-class EndCall(Request, tag="end_call", frozen=True):
+class EndCall(Perishable, tag="end_call", frozen=True):
     """End one urgent call, or all of them. Refused if there is none."""
 
     id: str | None = None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -15,7 +16,7 @@ import zmq
 
 from specs_daemon import events
 from specs_daemon.bus import addresses
-from specs_daemon.bus.requests import LARGEST_REQUEST, AnyReply, AnyRequest, Refused
+from specs_daemon.bus.requests import LARGEST_REQUEST, AnyReply, AnyRequest, Perishable, Refused
 from specs_daemon.config import Config
 from specs_daemon.errors import SpecsError
 
@@ -73,7 +74,10 @@ class Server(ExitStack):
         """Reply to one waiting request. A SpecsError from `respond` becomes a refusal."""
         *envelope, body = self.control.recv_multipart()
         try:
-            reply = respond(msgspec.json.decode(body, type=AnyRequest))
+            request = msgspec.json.decode(body, type=AnyRequest)
+            if isinstance(request, Perishable) and request.expires is not None and request.expires < time.time():
+                raise SpecsError("SPECS was too busy to do that in time, so it did nothing. Try again.")
+            reply = respond(request)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             reply = Refused(f"That is not a request: {error}")
         except SpecsError as error:

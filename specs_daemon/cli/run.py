@@ -7,7 +7,6 @@ import logging
 import os
 import signal
 import sys
-from functools import partial
 from pathlib import Path
 
 from specs_daemon import config, events
@@ -24,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--wait",
         action="store_true",
         default="NOTIFY_SOCKET" in os.environ,
-        help="stay up until a missing or faulty profile or configuration is put right, as a service always does",
+        help="stay up until whatever keeps it from starting is put right, as a service always does",
     )
 
 
@@ -51,7 +50,6 @@ def _replay(settings: config.Config, options: argparse.Namespace) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    from specs_daemon.daemon.loader import wait_for_config
     from specs_daemon.daemon.loop import serve
 
     def echo(event: events.Event) -> None:
@@ -63,9 +61,7 @@ def _serve(options: argparse.Namespace) -> None:
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda received, _: signals.append(received))
-    stopped = partial(bool, signals)
-    if settings := wait_for_config(options.config, stopped) if options.wait else config.load(options.config):
-        serve(settings, options.wait, echo, stopped)
+    serve(options.config, options.wait, echo, stopped=lambda: bool(signals))
 
 
 def _print_json(event: events.Event) -> None:

@@ -26,9 +26,10 @@ def _lines(status: events.Status) -> Iterator[str]:
     yield STATES[status.state]
     for call in status.calls:
         yield f'URGENT CALL: "{call.command}", made {_ago(call.time)}. End it with: specs say --end-call'
-    for part, message in status.faults.items():
-        kept = status.words and part in ("configuration", "profile")
-        yield f"The changed {part} was refused, and the old one is in use. {message}" if kept else f"Fault: {message}"
+    for message in status.faults.values():
+        yield f"Fault: {message}"
+    if status.words and {"configuration", "profile"} & set(status.faults):
+        yield f"Until that is put right, it goes on with these commands: {', '.join(status.commands)}"
     if status.microphone:
         yield f'The microphone is "{status.microphone}", and its level is {status.level_db:.0f} dB.'
     if status.asking:

@@ -32,12 +32,11 @@ class Calls:
         self._due = dict.fromkeys(self.open, 0.0)  # by the monotonic clock
 
     def start(self, command: str, cancel_s: float) -> Call:
-        """Calling again while a call is open sends that one at once."""
-        if command in self.open:
-            self._due[command] = 0.0
-        else:
+        """Calling again skips the cancel window. A call already sent is replaced, because an id is acted on once."""
+        earlier = self.open.get(command)
+        self._due[command] = 0.0 if earlier else time.monotonic() + cancel_s
+        if earlier is None or earlier.sent:
             self.open[command] = Call(os.urandom(16).hex(), command, time.time())
-            self._due[command] = time.monotonic() + cancel_s
             self._save()
         return self.open[command]
 

@@ -148,7 +148,7 @@ class Hearing:
         if self._ready and self._owes_cue:
             self._owes_cue = False
             report.play("ready")
-        if processed and now >= self._beat_at:
+        if processed and (self._ready or self.started) and now >= self._beat_at:
             self._beat_at = now + BEAT_S
             systemd.notify("WATCHDOG=1", *() if self.started else ["READY=1"])
             self.started = True

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from queue import SimpleQueue
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,12 +19,16 @@ from specs_daemon.audio.cues import Player
 from specs_daemon.bus import addresses, systemd
 from specs_daemon.config import Config, CueSettings
 from specs_daemon.daemon.report import REMIND_S
+from specs_daemon.dialogue.phrasebook import recorded_part
 from specs_daemon.engine.recogniser import Recogniser
 from specs_daemon.errors import SpecsError
 from specs_daemon.pipeline import Pipeline
 from specs_daemon.profile.store import Profile
 from specs_daemon.units import RATE
 
+RETRY_S = 15.0  # while no model loads, because mending a profile or its permissions need not change `model.npz`
+
+T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
@@ -35,12 +41,12 @@ class Outcome:
     refused: dict[str, str] = field(default_factory=dict)
 
 
-def wait_for_config(file: Path | None, stopped: Callable[[], bool]) -> Config | None:
-    """Sound the fault cue now and then until the file can be read. None if `stopped` first."""
+def wait_aloud(attempt: Callable[[], T], stopped: Callable[[], bool]) -> T | None:
+    """Sound the fault cue now and then until `attempt` raises no SpecsError. None if `stopped` first."""
     problem, remind_at = "", 0.0
     while not stopped():
         try:
-            return configuration.load(file)
+            return attempt()
         except SpecsError as error:
             if str(error) != problem:
                 log.error("Fault: %s", problem := str(error))
@@ -56,44 +62,59 @@ def wait_for_config(file: Path | None, stopped: Callable[[], bool]) -> Config | 
 class Loader:
     def __init__(self, config: Config) -> None:
         self._config = self._proposed = config  # the one in use, and the last one that could be read
-        self._loaded = False
+        self._loaded, self._retry_at = False, math.inf
         self._outcomes: SimpleQueue[Outcome] = SimpleQueue()
         self._seen = self._tried = self._revision()
-        self._start(self._first)
+        self._start(self._load_first)
 
-    def watch(self) -> None:
+    def watch(self, recording: bool) -> None:
         """Call this every second. A file must stay the same for two calls, so that none is read half saved."""
         before, self._seen = self._seen, self._revision()
-        if before == self._seen != self._tried and not self._thread.is_alive():
-            self._tried = self._seen
-            self._start(self._again)
+        retry = time.monotonic() >= self._retry_at and not recording  # training would hold up the saving of takes
+        if before == self._seen and (retry or self._seen != self._tried) and not self._thread.is_alive():
+            self._tried, self._retry_at = self._seen, math.inf
+            self._start(self._load_again)
 
     def outcome(self) -> Outcome | None:
-        return None if self._outcomes.empty() else self._outcomes.get()
+        if self._outcomes.empty():
+            return None
+        outcome = self._outcomes.get()
+        self._retry_at = time.monotonic() + RETRY_S if outcome.model is None else math.inf
+        return outcome
 
     def _revision(self) -> object:
         profiles = [Profile(path).revision() for path in dict.fromkeys([self._config.profile, self._proposed.profile])]
-        return _file_revision(self._config.file), profiles
+        return configuration.revision(self._config.file), profiles
 
     def _start(self, load: Callable[[], Outcome]) -> None:
         self._thread = threading.Thread(target=lambda: self._outcomes.put(load()), daemon=True)
         self._thread.start()
 
-    def _first(self) -> Outcome:
-        return self._prepare(self._config)
+    def _load_first(self) -> Outcome:
+        """With no old pair to keep, a word that is not yet recorded must not silence the commands that are."""
+        outcome = self._prepare(self._proposed)
+        if "configuration" in outcome.refused:
+            with suppress(SpecsError):
+                part = recorded_part(self._proposed, Profile(self._proposed.profile).manifest().words)
+                if part.commands and (model := self._prepare(part).model):
+                    outcome = Outcome(part, model, outcome.refused)
+        self._config = outcome.config
+        return outcome
 
-    def _again(self) -> Outcome:
+    def _load_again(self) -> Outcome:
         """A bad configuration does not hold back a good change to the profile."""
         try:
             self._proposed = configuration.load(self._config.file)
             if _sockets(self._proposed) != _sockets(self._config):
                 raise SpecsError(f'{self._config.file} has a new "publish", "sockets" or "keys". Restart SPECS.')
+            if not self._loaded:
+                return self._load_first()
             outcome = self._prepare(self._proposed)
         except SpecsError as error:
             outcome = Outcome(self._config, refused={"configuration": str(error)})
         if outcome.model is None:
             model = self._prepare(self._config).model if self._loaded else None
-            return Outcome(self._config if self._loaded else outcome.config, model, outcome.refused)
+            return Outcome(self._config, model, outcome.refused)
         self._config = outcome.config
         return outcome
 
@@ -103,6 +124,7 @@ class Loader:
             model = Profile(config.profile).model()
             part = "configuration"
             Pipeline(model, config).feed(_rehearsal())
+            model.recognize(_rehearsal())  # the stream drops it before the last kernels
         except SpecsError as error:
             return Outcome(config, refused={part: str(error)})
         except Exception as error:  # the old pair must go on listening, whatever is wrong with the new
@@ -110,14 +132,6 @@ class Loader:
             return Outcome(config, refused={part: f"The {part} cannot be used ({error}). Run: specs doctor"})
         self._loaded = True
         return Outcome(config, model)
-
-
-def _file_revision(file: Path) -> object:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_ctime_ns, status.st_size
 
 
 def _sockets(config: Config) -> object:

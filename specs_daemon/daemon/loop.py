@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, cast
 
 import zmq
@@ -14,11 +15,11 @@ from specs_daemon import events
 from specs_daemon.bus import addresses, requests, systemd
 from specs_daemon.bus.server import Server
 from specs_daemon.coach.learner import Learner
-from specs_daemon.config import Config
+from specs_daemon.config import Config, load
 from specs_daemon.daemon.calls import Calls
 from specs_daemon.daemon.delivery import Delivery, stamped
 from specs_daemon.daemon.hearing import Hearing
-from specs_daemon.daemon.loader import Loader, Outcome
+from specs_daemon.daemon.loader import Loader, Outcome, wait_aloud
 from specs_daemon.daemon.report import Report
 from specs_daemon.errors import SpecsError
 from specs_daemon.events import Call, Command, Event, Status
@@ -27,10 +28,17 @@ DOZE_MS = 200  # in a calm room audio is taken this seldom, which is sooner than
 WATCH_S = 1.0
 
 
-def serve(config: Config, wait: bool, echo: Callable[[Event], None], stopped: Callable[[], bool]) -> None:
-    """Listen until `stopped`. With `wait`, a missing or unsuitable profile is a fault and not an error."""
-    with Server(config) as server, ExitStack() as closing:
-        daemon = Daemon(config, server, wait, echo)
+def serve(file: Path | None, wait: bool, echo: Callable[[Event], None], stopped: Callable[[], bool]) -> None:
+    """Listen until `stopped`. With `wait`, whatever keeps it from starting is a fault and not an error."""
+
+    def connect() -> tuple[Config, Server]:
+        config = load(file)
+        return config, closing.enter_context(Server(config))
+
+    with ExitStack() as closing:
+        if not (connected := wait_aloud(connect, stopped) if wait else connect()):
+            return
+        daemon = Daemon(*connected, wait, echo)
         closing.callback(daemon.report.close)
         closing.callback(daemon.learner.close)
         closing.callback(daemon.hearing.ears.close)
@@ -76,7 +84,7 @@ class Daemon:
         self._show_status(server.events.take_arrival())
 
     def _adopt(self, outcome: Outcome) -> None:
-        if outcome.model is None and self.hearing.pipeline is None and not self._wait:
+        if outcome.refused and self.hearing.pipeline is None and not self._wait:
             self.report.play("fault")
             raise SpecsError(*outcome.refused.values())
         self._config = outcome.config
@@ -98,7 +106,7 @@ class Daemon:
         if now >= self._watch_at:
             self._watch_at = now + WATCH_S
             self._tell(self._delivery.overdue(now, t))
-            self._loader.watch()
+            self._loader.watch(recording=self.hearing.lease.prompt is not None)
             self.hearing.memory.forget_old()
             if not self.hearing.started:
                 systemd.notify(systemd.STILL_STARTING)
@@ -119,10 +127,12 @@ class Daemon:
     def _send(self, command: Command, captured: float) -> Event:
         if command.urgent:
             window_s = self._config.dialogue.cancel_within if self._config.dialogue.cancel else 0
-            call = self._calls.start(command.command, window_s)
+            earlier, call = self._calls.open.get(command.command), self._calls.start(command.command, window_s)
+            if earlier and earlier is not call:
+                self.report.tell(events.CallEnded(earlier.id, earlier.command, t=command.t), quietly=True)
             started = events.CallStarted(call.id, call.command, t=command.t)
-            if not call.sent:
-                self.report.tell(started, quietly=not window_s)
+            if earlier is not call:
+                self.report.tell(started, quietly=bool(earlier) or not window_s)  # then its sending sounds at once
             self.hearing.remember(replace(command, id=call.id))
             return started
         command = stamped(command, captured, self._config.expiry)
@@ -133,8 +143,8 @@ class Daemon:
         self._tell(self._delivery.publish(command))
         return command
 
-    def _accept(self, happened: Iterable[Event], asked: float) -> requests.Accepted:
-        results = self._handle(happened, min(asked, time.time()))
+    def _accept(self, happened: Iterable[Event]) -> requests.Accepted:
+        results = self._handle(happened, time.time())
         ids = [event.id for event in results if isinstance(event, Command | events.CallStarted)]
         return requests.Accepted(ids[0] if ids else None, cast(tuple[events.AnyEvent, ...], tuple(results)))
 
@@ -153,10 +163,10 @@ class Daemon:
         match request:
             case requests.GetStatus():
                 return self._status()
-            case requests.Say(text, asked):
-                return self._accept(hearing.conversation().say(text, t), asked)
-            case requests.Answer(yes, asked):
-                return self._accept(hearing.conversation().answer(yes, t), asked)
+            case requests.Say(text):
+                return self._accept(hearing.conversation().say(text, t))
+            case requests.Answer(yes):
+                return self._accept(hearing.conversation().answer(yes, t))
             case requests.EndCall(call_id):
                 if not self._end_calls(lambda call: call_id in (None, call.id)):
                     raise SpecsError("There is no such urgent call. It may have been ended already.")

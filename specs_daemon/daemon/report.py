@@ -15,6 +15,7 @@ from specs_daemon.events import Event, Noted
 PATIENT_CUES = ("done", "failed", "not_understood", "fault", "ready")  # the others answer a word just ended
 PATIENCE_S = 2.0
 REMIND_S = 300.0  # between two fault cues, while the box stays deaf or overloaded
+SIREN_S = 5.0  # the least between a call's sirens, which drown a word
 
 
 class Report:
@@ -27,7 +28,7 @@ class Report:
         self.recent: dict[type, Noted] = {}
         self.attentive = True  # while asleep or recording, what goes unheeded makes no sound
         self._remind_at: dict[str, float] = {}
-        self._play_by = 0.0
+        self._play_by = self._siren_at = 0.0
         self._waiting: list[str] = []
 
     def use(self, cues: CueSettings) -> None:
@@ -42,7 +43,10 @@ class Report:
         if isinstance(event, events.Command | events.Rejected | events.Dropped | events.Result):
             self.recent.pop(type(event), None)
             self.recent[type(event)] = Noted(time.time(), event)
-        if not quietly and (cue := self._cue_for(event)):
+        if isinstance(event, events.Command) and event.repeat:
+            if time.monotonic() >= self._siren_at:
+                self.play("calling", patient=True)
+        elif not quietly and (cue := self._cue_for(event)):
             self.play(cue)
 
     def fault(self, part: str, message: str | None) -> None:
@@ -56,9 +60,11 @@ class Report:
             del self.faults[part]
             self.tell(events.Recovered(part, t=self._clock()))
 
-    def play(self, cue: str) -> None:
+    def play(self, cue: str, patient: bool = False) -> None:
         """Queue a cue for `sound`."""
-        latest = time.monotonic() + PATIENCE_S * (cue in PATIENT_CUES)
+        if cue == "calling":
+            self._siren_at = time.monotonic() + SIREN_S
+        latest = time.monotonic() + PATIENCE_S * (patient or cue in PATIENT_CUES)
         self._play_by = min(self._play_by, latest) if self._waiting else latest
         self._waiting.append(cue)
 

@@ -5,7 +5,9 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator, Sequence
 
-from specs_daemon.config import CommandSetting, Config
+from msgspec.structs import replace
+
+from specs_daemon.config import CommandSetting, Config, DialogueSettings
 from specs_daemon.config.reader import Setting
 from specs_daemon.words import key, tidy
 
@@ -24,12 +26,8 @@ class Phrasebook:
         self.meanings: dict[Words, Meaning] = {}
         self._spellings = {key(word): word for word in words}
         self._lines: dict[Words, int] = {}
-        for command in config.commands:
-            for text, where in [(way.read(str), way) for way in command.say] or [(command.name, command.where)]:
-                self._add(text, where, command)
-        for role in ROLES:
-            for way in getattr(config.dialogue, role):
-                self._add(way.read(str), way, role)
+        for phrase in _phrases(config):
+            self._add(*phrase)
 
     def sensitivity(self, words: Words) -> float:
         own = getattr(self.meanings[words], "sensitivity", None)
@@ -76,14 +74,35 @@ class Phrasebook:
         return parts[max(count for count in range(len(parts)) if list(self._readings(parts[:count])))]
 
 
+def _phrases(config: Config) -> Iterator[tuple[str, Setting, Meaning]]:
+    for command in config.commands:
+        yield from [(way.read(str), way, command) for way in command.say] or [(command.name, command.where, command)]
+    for role in ROLES:
+        yield from ((way.read(str), way, role) for way in getattr(config.dialogue, role))
+
+
+def recorded_part(config: Config, enrolled: Sequence[str]) -> Config:
+    """`config` without the commands whose words are not all `enrolled`.
+
+    The dialogue stays or goes as a whole, because a box that could sleep and not wake would be deaf.
+    """
+
+    def recorded(*commands: CommandSetting, dialogue: DialogueSettings) -> bool:
+        needed = words_needed(replace(config, commands=commands, dialogue=dialogue), enrolled)
+        return set(map(key, needed)) <= set(map(key, enrolled))
+
+    wordless = DialogueSettings()
+    commands = tuple(command for command in config.commands if recorded(command, dialogue=wordless))
+    return replace(
+        config, commands=commands, dialogue=config.dialogue if recorded(dialogue=config.dialogue) else wordless
+    )
+
+
 def words_needed(settings: Config, enrolled: Sequence[str]) -> list[str]:
     """Every word of every phrase, in order. An enrolled word may have spaces, and is then kept whole."""
-    phrases = [
-        phrase for command in settings.commands for phrase in [way.read(str) for way in command.say] or [command.name]
-    ]
-    phrases += [way.read(str) for role in ROLES for way in getattr(settings.dialogue, role)]
     known, needed = set(map(key, enrolled)), []
-    for parts in map(str.split, phrases):
+    for text, _, _ in _phrases(settings):
+        parts = text.split()
         while parts:
             count = next((n for n in range(len(parts), 1, -1) if key(" ".join(parts[:n])) in known), 1)
             needed.append(" ".join(parts[:count]))
