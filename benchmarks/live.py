@@ -68,7 +68,7 @@ def delays(room: Room, speaker: Speaker, count: int) -> dict[str, float]:
         for number in range(count):
             command = speaker.commands[number % len(speaker.commands)]
             end = room.say(speaker.say(command), wait_s=rng.uniform(0.8, 1.6))
-            arrived = subscriber.poll(round(1e3 * (end - time.monotonic())) + PATIENCE_MS)
+            arrived: int = subscriber.poll(round(1e3 * (end - time.monotonic())) + PATIENCE_MS)
             heard = arrived and subscriber.recv_multipart()[0] == command.encode()
             found.append(1e3 * (time.monotonic() - end) if heard else float("inf"))
     return {

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.live import processor_s, resident_mb
+from benchmarks.timing import processor_s, resident_mb
 from specs_daemon.bus.requests import Say
 from specs_daemon.panel.server import STATIC
 from specs_daemon.profile.store import Profile

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import keyword
@@ -39,6 +41,8 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ[pool] = "1"  # our products are small, and idle workers spin
+    gc.set_threshold(50_000)  # importing numba makes many objects and no garbage
+    atexit.register(gc.freeze)  # nor is there any need to search them on the way out
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a word's name must not crash an ASCII terminal
     parser = argparse.ArgumentParser(prog="specs", description="Offline voice control, in your own words and voice.")

@@ -24,6 +24,7 @@ _FLAGS = ("nnan", "nsz")
 
 kernel = numba.njit(cache=True, nogil=True, error_model="numpy")
 inlined = numba.njit(inline="always")
+_primitive: Callable[[Any], Any] = intrinsic  # whose callers pass no `context`, as its own annotations would have it
 
 
 class Lanes(types.Type):
@@ -90,7 +91,7 @@ def _holds_lanes(array: Any) -> bool:
     return array.dtype == types.float32 and array.layout == "C"
 
 
-@intrinsic
+@_primitive
 def load(context: Any, array: Any, index: Any) -> Any:
     """The LANES floats from a flat index of a contiguous float32 array."""
 
@@ -100,7 +101,7 @@ def load(context: Any, array: Any, index: Any) -> Any:
     return (lanes(array, types.intp), generate) if _holds_lanes(array) else None
 
 
-@intrinsic
+@_primitive
 def store(context: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=4)
