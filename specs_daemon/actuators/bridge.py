@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 class Bridge:
     def __init__(self, file: Path) -> None:
-        self._file, self._stamp = file, _stamp(file)
+        self._file, self._revision = file, config.revision(file)
         self._pins = Pins()
         self._plan = Plan(config.load(file), self._pins)
         self._folder = addresses.folder(self._plan.config)
@@ -152,9 +152,9 @@ class Bridge:
             self._dispatcher.insist(os.urandom(8).hex(), text, actions, partial(_log, self._plan, text), ended)
 
     def _reload(self) -> None:
-        if (stamp := _stamp(self._file)) == self._stamp:
+        if (revision := config.revision(self._file)) == self._revision:
             return
-        self._stamp = stamp
+        self._revision = revision
         try:
             plan = Plan(config.load(self._file), self._pins)
             if addresses.folder(plan.config) != self._folder:
@@ -185,10 +185,3 @@ def _log(plan: Plan, command: str, problems: list[str]) -> str:
         logging.WARNING if problems else logging.INFO, "%s: %s", command, f"failed. {detail}" if problems else "done."
     )
     return detail
-
-
-def _stamp(file: Path) -> tuple[int, int, int] | None:
-    with suppress(OSError):
-        status = file.stat()
-        return status.st_ino, status.st_ctime_ns, status.st_size
-    return None

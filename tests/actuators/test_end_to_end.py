@@ -71,7 +71,7 @@ def test_the_box_speaks_without_hearing_itself(box, live, scene, write_wav, tmp_
     assert "under 12 s" in dict(check_targets(box.file))["the speaker"]
 
 
-def test_switches_confirm_a_command_and_make_and_end_a_call(box, live, web, pins):
+def test_switches_confirm_a_command_and_make_and_end_a_call_that_goes_out_each_time_it_is_made(box, live, web, pins):
     daemon = live(f"""
 switches: [{{pin: 5, press: yes}}, {{pin: 6, press: alarm}}, {{pin: 7, press: end call}}]
 actions: {{other commands: [http: {{url: "{web.url}/{{command}}"}}]}}
@@ -84,11 +84,13 @@ actions: {{other commands: [http: {{url: "{web.url}/{{command}}"}}]}}
     daemon.wait_for("result", command="radio on", outcome="done")
     pins.pin(6).drive_low()
     daemon.wait_for("command", command="alarm", repeat=2)
-    pins.pin(7).drive_low()
-    daemon.wait_for("call_ended")
     daemon.wait_for("result", command="alarm", outcome="done")
-    assert web.paths == ["/radio%20on", "/alarm"]
-    assert len(daemon.of("result")) == 2
+    again = daemon.ask(Say("alarm")).id
+    daemon.wait_for("result", id=again, outcome="done")
+    pins.pin(7).drive_low()
+    daemon.wait_for("call_ended", id=again)
+    assert web.paths == ["/radio%20on", "/alarm", "/alarm"]
+    assert len(daemon.of("result")) == 3
 
 
 def test_a_carer_is_told_of_an_unplugged_microphone_and_of_its_return(box, live, web):
