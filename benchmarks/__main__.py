@@ -14,7 +14,7 @@ from benchmarks.home import Home
 
 PARTS = ("kernel", "commands", "listening", "live", "bridge", "panel", "evaluate")  # modules with a `measure`
 TARGETS = {  # what a figure must be, and its goal
-    "kernel, 160 templates: times faster": (15, 30),
+    "160 templates: times faster": (15, 30),
     "specs --help: s": (0.2, 0.1),
     "10x3 specs status: s": (0.2, 0.1),
     "10x3 specs listen: s": (0.2, 0.1),

@@ -13,7 +13,6 @@ import shutil
 import socket
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from typing import Any
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
+from benchmarks.timing import SPECS
 from specs_daemon import config
 from specs_daemon.bus.requests import Accepted
 from specs_daemon.bus.server import Server
@@ -63,7 +63,7 @@ def start_lamp(stack: ExitStack) -> tuple[int, queue.Queue[float]]:
     return port, arrivals
 
 
-def measure(commands: int = 300, starts: int = 7) -> dict[str, float]:
+def measure(commands: int = 200, starts: int = 5) -> dict[str, float]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         port, arrivals = start_lamp(stack)
@@ -74,7 +74,7 @@ def measure(commands: int = 300, starts: int = 7) -> dict[str, float]:
             manager = launch.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
             manager.bind(address := str(folder / f"notify{number}"))
             manager.settimeout(PATIENCE_S)
-            command = [sys.executable, "-m", "specs_daemon", "bridge", "--config", str(file)]
+            command = [*SPECS, "bridge", "--config", str(file)]
             start = time.perf_counter()
             bridge = launch.enter_context(running(command, env=os.environ | {"NOTIFY_SOCKET": address}))
             manager.recv(99)
@@ -92,13 +92,8 @@ def measure(commands: int = 300, starts: int = 7) -> dict[str, float]:
             daemon.answer(lambda request: Accepted())
         peak_kb = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{bridge.pid}/status").read_text())[0]
     return {
-        "bridge: median delay ms": 1e3 * statistics.median(delays),
-        "bridge: 95th percentile delay ms": 1e3 * statistics.quantiles(delays, n=20, method="inclusive")[-1],
-        "bridge: start-up s": statistics.median(start_times),
-        "bridge: peak memory MB": int(peak_kb) / 1024,
+        "median delay ms": 1e3 * statistics.median(delays),
+        "95th percentile delay ms": 1e3 * statistics.quantiles(delays, n=20, method="inclusive")[-1],
+        "start-up s": statistics.median(start_times),
+        "peak memory MB": int(peak_kb) / 1024,
     }
-
-
-if __name__ == "__main__":
-    for name, figure in measure().items():
-        print(f"{name}: {figure:.3g}")

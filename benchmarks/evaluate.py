@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import resource
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import specs
 from specs_daemon.audio.effects import gain, transpose
 from specs_daemon.audio.files import wav_bytes
 from specs_daemon.setup.demo_speaker import takes_of
@@ -30,16 +27,9 @@ def write_speaker(folder: Path) -> None:
             (folder / word / f"{number}.wav").write_bytes(wav_bytes(audio))
 
 
-def processor_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def measure() -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         write_speaker(Path(folder))
-        command = ["evaluate", folder, "--paper", "dtw-svm", "--method", "dtw-svm", "dtw", "--json"]
-        start, used = time.perf_counter(), processor_s()
-        subprocess.run([sys.executable, "-m", "specs_daemon", *command], check=True, capture_output=True)
-        name = "evaluate, 3 to 15 takes, dtw-svm and dtw"
-        return {f"{name}: s": time.perf_counter() - start, f"{name}: processor s": processor_s() - used}
+        cost = specs("evaluate", folder, "--paper", "dtw-svm", "--method", "dtw-svm", "dtw", "--json")
+    name = "3 to 15 takes, dtw-svm and dtw"
+    return {f"{name}: s": cost.seconds, f"{name}: processor s": cost.processor_s}

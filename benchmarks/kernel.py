@@ -35,7 +35,7 @@ def against(count: int) -> dict[str, float]:
         ],
         rounds=15,
     )
-    name = f"kernel, {count} templates"
+    name = f"{count} templates"
     return {
         f"{name}: ms": 1e3 * ours,
         f"{name}: dtaidistance ms": 1e3 * min(theirs),

@@ -21,7 +21,8 @@ from benchmarks.timing import SPECS, processor_s, resident_mb, specs
 from specs_daemon import config
 from specs_daemon.bus import addresses
 
-ROOM_S, SETTLING_S = 12, 2
+ROOM_S = 12
+SETTLING_S = {"quiet": 2, "noise": 10, "talk": 2}  # a noise takes a while to become the background
 PATIENCE_MS = 2000
 
 
@@ -52,7 +53,7 @@ def started(command: list[str], room: Room, sign: str) -> Iterator[Started]:
 def percentages(room: Room, background: str, home: Home, *groups: list[int]) -> list[float]:
     """Of a core, for each group of processes."""
     room.background = home.room(background, TALK_S)
-    time.sleep(SETTLING_S)
+    time.sleep(SETTLING_S[background])
     before = list(map(processor_s, groups))
     time.sleep(ROOM_S)
     return [100 * (processor_s(pids) - then) / ROOM_S for pids, then in zip(groups, before, strict=True)]

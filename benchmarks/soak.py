@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import resource
+import os
 import sys
 import tempfile
 import time
@@ -11,8 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import resident_mb
 from specs_daemon import config
 from specs_daemon.audio.effects import gain, transpose
+from specs_daemon.daemon.loop import DOZE_MS
 from specs_daemon.daemon.memory import Memory
 from specs_daemon.events import Command
 from specs_daemon.pipeline import Pipeline
@@ -22,12 +24,8 @@ from specs_daemon.units import RATE
 from specs_models import demo
 
 CONFIG = b"profile: demo\ncommands: [lamp on, lamp off, radio on, radio off, volume up, volume down, alarm]"
-BLOCK = RATE // 5  # what the daemon takes at once in a calm room
+BLOCK = RATE * DOZE_MS // 1000  # what the daemon takes at once in a calm room
 MOST_GROWTH_MB = 5.0
-
-
-def resident_mb() -> float:
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
 
 
 def minutes(rng: np.random.Generator) -> list[np.ndarray]:
@@ -87,7 +85,7 @@ def soak(hours: float) -> list[str]:
         for index in rng.permutation(len(room)):
             strays += len(listener.hear(room[index][rng.integers(RATE) :], rng.uniform(-10, 6)))
         probes.append(listener.probe())
-        sizes.append(resident_mb())
+        sizes.append(resident_mb([os.getpid()]))
     (_, score, delay), (_, last_score, last_delay) = probes[0], probes[-1]
     growth = max(sizes[1:]) - sizes[1]  # the first round fills the buffers
     missed = sum(heard != ["lamp on"] for heard, _, _ in probes)
