@@ -26,7 +26,7 @@ class Switch:
         page.clock.install()
         with page.expect_websocket() as opened:
             page.goto(link)
-        self._socket = opened.value
+        self._socket, self._silent_ms = opened.value, 6000
         press(page, "Settings")
         page.clock.pause_at(time.time() + 5)
         page.get_by_label(kind).click()
@@ -36,7 +36,10 @@ class Switch:
         self.page.keyboard.press("Space") if self.kind == "Space or Enter" else self.page.mouse.click(5, 300)
 
     def wait(self, milliseconds):
-        self._socket.wait_for_event("framereceived")  # or the page would take our fast clock for a lost connection
+        if self._silent_ms + milliseconds > 6000:  # or the page would take our fast clock for a lost connection
+            self._socket.wait_for_event("framereceived")
+            self._silent_ms = 0
+        self._silent_ms += milliseconds
         self.page.clock.run_for(milliseconds)
 
     def choose(self, target):
