@@ -20,7 +20,7 @@ from specs_daemon.audio import portaudio
 from specs_daemon.errors import SpecsError
 
 BLOCK_S = 0.04
-PERIODS = 4  # as PortAudio cuts its buffer on ALSA, so that a period is one block and one wake-up
+LATENCY_S = 3 * BLOCK_S  # PortAudio adds a block and cuts that in four, so the device's period is exactly one block
 PIPE_BYTES = 1 << 20
 MOST_REAL_CHANNELS = 8  # a device that claims more is virtual, and mixes to whatever is asked
 GIVE_UP_S = 20  # on opening the device, in case the parent is no longer there to kill us
@@ -45,7 +45,7 @@ def capture(name: str | None, channel: int) -> None:
         raise SpecsError(f'"{device["name"]}" has no channel {channel}. Set "channel" to {most} or less.')
     counts = [most] if most <= MOST_REAL_CHANNELS else [max(2, channel), most] if channel else [1, 2, most]
     stream = portaudio.open_stream(
-        device, "input", counts, BLOCK_S, latency=PERIODS * BLOCK_S, callback=copy, finished_callback=lambda: os._exit(0)
+        device, "input", counts, BLOCK_S, latency=LATENCY_S, callback=copy, finished_callback=lambda: os._exit(0)
     )
     _tell(name=device["name"], rate=int(stream.samplerate), channels=stream.channels, frames=stream.blocksize)
     stream.start()
