@@ -25,9 +25,11 @@ LONGEST, GAP_S = 3, 5.0  # words in a chain, and seconds between them
 HIDDEN, ROUND = 24, 200
 PROMISING = -7.5  # log odds of a lone word
 # What one false command in these scenes costs, in missed ones. A real day has far more talk for each command.
-STRANGER_COST = 30.0
-CHAT_COST = 15.0  # the user's own other words
-SLIP_COST = 2.0  # a right word beside a wrong one
+STRANGER_COST = 20.0
+CHAT_COST = (20.0, 6.0, 6.0)  # the user's own other words, which mostly come one at a time: by length of chain
+SLIP_COST = 0.6  # a right word beside a wrong one
+CAUTION = 0.4  # log odds, since the scorer is surer of its own speakers than it should be of new ones
+QUIET_S = 2.5  # commands mostly follow this much quiet and chat mostly does not, which the scenes understate
 NO_ONE, UNSURE = -1, -2
 
 
@@ -72,15 +74,26 @@ def chains(number: int, listened: Listened, promising: np.ndarray, rng: np.rando
         for chain in grown:
             words, truths = [pair[0] for pair in chain], [pair[1] for pair in chain]
             first, last = truths[0], truths[-1]
+            amid = any(0.1 < words[0].start - other.end < QUIET_S for other in said)
             if NO_ONE in truths:
-                cost = SLIP_COST if max(truths) >= 0 else CHAT_COST if said else STRANGER_COST
+                cost = (
+                    SLIP_COST
+                    if max(truths) >= 0
+                    else CHAT_COST[length - 1] * (1.5 if amid else 0.4)
+                    if said
+                    else STRANGER_COST
+                )
                 yield Example(
                     scorer.inputs(words), (number, round(words[-1].end), *(w.word for w in words)), -cost / size
                 )
             elif truths == list(range(first, first + length)):
                 opens = first == 0 or said[first].start - said[first - 1].end > 0.1
                 if opens and (last + 1 == len(said) or said[last + 1].start - said[last].end > 0.25):
-                    yield Example(scorer.inputs(words), (number, first, length), (0.3, 1.0, 0.3)[length - 1])
+                    yield Example(
+                        scorer.inputs(words),
+                        (number, first, length),
+                        (0.3, 1.0, 0.3)[length - 1] * (0.6 if amid else 1.6),
+                    )
         grown = [
             [*chain, pair]
             for chain in grown
@@ -169,7 +182,9 @@ def train(gathered: list[Listened], seed: int) -> dict[str, np.ndarray]:
     for number, (listened, flags) in enumerate(zip(gathered, np.split(promising, stops[:-1]), strict=True)):
         examples += chains(number, listened, flags, rng)
     print(f"{len(lone)} candidates, {promising.sum()} promising, {len(examples)} examples", file=sys.stderr)
-    return fit(tensors(examples), 3000).arrays()
+    layers = fit(tensors(examples), 3000).arrays()
+    layers["last"][-1] -= CAUTION
+    return layers
 
 
 if __name__ == "__main__":
