@@ -121,3 +121,14 @@ def test_another_program_reads_its_own_section_with_the_same_errors():
 
 def test_a_missing_file_says_how_to_make_one(tmp_path, specs):
     assert "specs init" in specs("run", "--config", tmp_path / "none.yaml", status=1).stderr
+
+
+def test_an_urgent_command_never_waits_for_a_longer_one():
+    def meanings(commands):
+        return list(
+            Phrasebook(config.parse(Path("specs.yaml"), b"profile: a\ncommands:\n" + commands), ["help", "me"]).meanings
+        )
+
+    assert meanings(b"- help: {urgent: yes, say: [help, help me]}") == [("help",)]
+    with pytest.raises(SpecsError, match='line 4: "help me" begins with the urgent "help"'):
+        meanings(b"- help: {urgent: yes}\n- help me")

@@ -185,4 +185,7 @@ def _next_step(
         return NextStep(
             "practise", sentence, f"specs practice {profile.quoted} --keep --word {shlex.quote(word)}", word
         )
+    if len(words) == 1:
+        sentence = "There is only one word, so other talk is more easily taken for it. Record a second word."
+        return NextStep("replace", sentence, f"specs enroll {profile.quoted} --word NEW")
     return NextStep("nothing", "Nothing needs doing: these words are ready to use.")

@@ -15,6 +15,7 @@ from specs_daemon.units import LONGEST_WORD_S, RATE
 OVERLAP_S = 0.12  # two words run together may share this much
 CLOSE_CALL = 1.0  # log odds between two phrases
 WORTH_REPORTING = -6.0  # a fainter likeness to a word is just sound
+NEAR_MISS = -4.0  # log odds of a longer phrase that stop its beginning from being obeyed
 SETTLE_S = 0.3  # how long a rejection waits, in case a better reading of the same sound follows
 MOST_CHAINS = 48
 
@@ -32,8 +33,13 @@ def _words(chain: Chain) -> tuple[str, ...]:
     return tuple(candidate.word for candidate in chain)
 
 
+def _past(word: Candidate) -> float:
+    """Whatever starts after this time is another sound, and not another reading of this one."""
+    return word.end - min(OVERLAP_S, (word.end - word.start) / 2)
+
+
 def follows(first: Candidate, second: Candidate, gap_s: float) -> bool:
-    return -OVERLAP_S < second.start - first.end <= gap_s and first.start < second.start and first.t < second.t
+    return _past(first) < second.start <= first.end + gap_s and first.t < second.t
 
 
 class Reading(NamedTuple):
@@ -67,7 +73,7 @@ class PhraseFinder:
 
     def clear(self) -> None:
         """Forget a half-said command."""
-        self._spend(self._samples / RATE)
+        self._spend(self._samples / RATE - OVERLAP_S)
 
     def ignore(self, start: float, end: float) -> None:
         """The box itself sounds between these times, which have not been fed yet."""
@@ -79,7 +85,7 @@ class PhraseFinder:
         for t, group in itertools.groupby(self._finder.feed(samples), lambda candidate: candidate.t):
             candidates = list(group)
             found += self._lapse(t) + self._settle(t, max(candidates, key=lambda candidate: candidate.score))
-            if unspent := [candidate for candidate in candidates if candidate.start > self._spent - OVERLAP_S]:
+            if unspent := [candidate for candidate in candidates if candidate.start > self._spent]:
                 found += self._consider(t, unspent)
         return found + self._lapse(self._samples / RATE)
 
@@ -102,7 +108,7 @@ class PhraseFinder:
             best = " ".join(_words(chain))
             found.append(Rejected(best, str(reason), *self._span(chain[0], chain[-1]), score, t=t + self._start_s))
         if self._waiting and due < now:
-            found.append(self._accept(due, self._waiting[1]))
+            found += self._accept(due, self._waiting[1])
         return found
 
     def _settle(self, t: float, word: Candidate) -> list[Finding]:
@@ -111,23 +117,28 @@ class PhraseFinder:
             return []
         reading = self._waiting[1]
         last = reading.chain[-1]
-        if word.start < last.end - min(OVERLAP_S, (last.end - last.start) / 2):
+        if word.start <= _past(last):
             if word.word != last.word and word.score > last.score:
                 self._waiting = None
+        elif _words(reading.chain) not in self._beginnings:
+            if word.score + max(0, *self._sensitivity.values()) >= 0:
+                return self._accept(t, reading)
         elif word.score >= 0:
-            if _words(reading.chain) not in self._beginnings:
-                return [self._accept(t, reading)]
             self._waiting = None
         return []
 
-    def _accept(self, t: float, reading: Reading) -> PhraseHeard:
-        self._spend(reading.chain[-1].end)
+    def _accept(self, t: float, reading: Reading) -> list[Finding]:
+        words = [self._word(t, word) for word in reading.chain if word.start > self._announced]
+        self._spend(_past(reading.chain[-1]))
         spans = tuple(self._span(word, word) for word in reading.chain)
-        return PhraseHeard(_words(reading.chain), spans, reading.score, reading.rival, t=t + self._start_s)
+        return [*words, PhraseHeard(_words(reading.chain), spans, reading.score, reading.rival, t=t + self._start_s)]
+
+    def _word(self, t: float, word: Candidate) -> WordHeard:
+        self._announced = _past(word)
+        return WordHeard(word.word, *self._span(word, word), t=t + self._start_s)
 
     def _continues(self, chain: Chain, candidate: Candidate) -> bool:
-        after, before = chain[-1].end - OVERLAP_S, candidate.start + OVERLAP_S
-        skips = any(word.start > after and word.end < before for word in self._clear_words)
+        skips = any(_past(chain[-1]) < word.start and _past(word) < candidate.start for word in self._clear_words)
         return follows(chain[-1], candidate, self._gap_s) and not skips
 
     def _consider(self, t: float, candidates: list[Candidate]) -> list[Finding]:
@@ -138,6 +149,10 @@ class PhraseFinder:
             if _words(chain) in self._sensitivity:
                 score, reason = self._model.judge(chain)
                 readings.append(Reading(chain, score + self._sensitivity[_words(chain)], reason))
+        if self._waiting and any(
+            r.score > NEAR_MISS and _words(r.chain[:-1]) == _words(self._waiting[1].chain) for r in readings
+        ):
+            self._waiting = None  # the longer phrase was meant, even if it is not accepted
         found = self._announce(t, max(candidates, key=lambda candidate: candidate.score), grown)
         if accepted := [reading for reading in readings if reading.score >= 0]:
             best = max(accepted, key=lambda reading: (len(reading.chain), reading.score))
@@ -150,11 +165,11 @@ class PhraseFinder:
             due = self._deadline(best.chain) if _words(best.chain) in self._beginnings else t + best.chain[-1].wait
             if (
                 not self._waiting
-                or best.score > self._waiting[1].score
+                or (len(best.chain), best.score) > (len(self._waiting[1].chain), self._waiting[1].score)
                 or _words(best.chain) == _words(self._waiting[1].chain)
             ):
                 if due == t:
-                    return [*found, self._accept(t, best)]
+                    return found + self._accept(t, best)
                 self._waiting, self._doubt = (due, best), None
         elif (
             readings
@@ -171,7 +186,7 @@ class PhraseFinder:
 
     def _announce(self, t: float, best: Candidate, grown: list[Chain]) -> list[Finding]:
         """Act on the likeliest word of this moment."""
-        fresh = best.start > self._announced - OVERLAP_S
+        fresh = best.start > self._announced
         if best.score < 0:
             if fresh and best.score > WORTH_REPORTING and not (self._doubt and self._doubt[1].score > best.score):
                 self._doubt = t + SETTLE_S, Reading((best,), best.score, best.reason)
@@ -179,11 +194,10 @@ class PhraseFinder:
         self._clear_words.append(best)
         if not fresh:
             return []
-        self._announced = best.end
         mine = [chain for chain in grown if chain[-1] is best]
         if unfinished := [chain for chain in mine if _words(chain) in self._beginnings]:
             self._doubt = self._deadline(unfinished[-1]), Reading(unfinished[-1], best.score, Reason.UNFINISHED)
         elif not any(_words(chain) in self._sensitivity for chain in mine):
             self._doubt = t + SETTLE_S, Reading((best,), best.score, Reason.NO_COMMAND)
             return []
-        return [WordHeard(best.word, *self._span(best, best), t=t + self._start_s)]
+        return [] if best.wait else [self._word(t, best)]

@@ -25,9 +25,12 @@ class Phrasebook:
         self.config = config
         self.meanings: dict[Words, Meaning] = {}
         self._spellings = {key(word): word for word in words}
-        self._lines: dict[Words, int] = {}
+        self._places: dict[Words, Setting] = {}
         for phrase in _phrases(config):
             self._add(*phrase)
+        for words, meaning in list(self.meanings.items()):
+            if getattr(meaning, "urgent", False):
+                self._refuse_longer(words, meaning)
 
     def sensitivity(self, words: Words) -> float:
         own = getattr(self.meanings[words], "sensitivity", None)
@@ -59,8 +62,20 @@ class Phrasebook:
         for words in readings:
             known = self.meanings.get(words, meaning)
             if known is not meaning and (known, meaning) != ("no", "cancel"):  # a cancel also answers no
-                raise where.error(f'"{text}" already has a meaning, on line {self._lines[words]}. Change one of them.')
-            self.meanings[words], self._lines[words] = meaning, where.line
+                raise where.error(
+                    f'"{text}" already has a meaning, on line {self._places[words].line}. Change one of them.'
+                )
+            self.meanings[words], self._places[words] = meaning, where
+
+    def _refuse_longer(self, words: Words, meaning: Meaning) -> None:
+        """An urgent phrase must not wait for another, but its own longer wordings can simply go."""
+        for longer in [other for other in self.meanings if len(other) > len(words) and other[: len(words)] == words]:
+            if self.meanings[longer] is not meaning:
+                raise self._places[longer].error(
+                    f'"{" ".join(longer)}" begins with the urgent "{" ".join(words)}", which would wait for it. '
+                    "Change one of them."
+                )
+            del self.meanings[longer]
 
     def _readings(self, parts: list[str]) -> Iterator[Words]:
         """Each way to cut `parts` into enrolled words, which may themselves have spaces."""

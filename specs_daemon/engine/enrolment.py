@@ -25,8 +25,9 @@ COPIES = (6, 15, 360)  # the fewest and most altered copies of a word, and the n
 KEPT = (1, 2, 3, 6)  # which of them become templates; the rest only shape the projection and the means
 PENALTY = 100.0
 MEAN_WEIGHT = 1.9  # added to every machine for each mean template, which the margin alone would ignore
+STEADIEST = 0.35  # radians between takes: a few made in one sitting may agree better than the voice ever will again
 UNRELATED = 1.25  # radians between different words, as assumed of a vocabulary too small to show it
-MOST_IGNORED = 64
+MOST_IGNORED = 160  # separate sounds; past that, the oldest go
 UNDERSTOOD = 0.6  # the least share of a word that the network must take for a voice
 
 
@@ -124,13 +125,19 @@ def calibrate(held_out: np.ndarray, labels: np.ndarray) -> tuple[Scale, np.ndarr
     fitted = Scale.fit(held_out, labels) if known.any() else Scale(0.6 * UNRELATED, UNRELATED)
     other = ((words - 1) * fitted.other + UNRELATED) / words
     same = [np.median(np.r_[own[known & (labels == label)], fitted.same]) for label in range(words)]
-    return Scale(fitted.same, max(other, fitted.same + 0.15)), np.array(same)
+    usual = max(fitted.same, STEADIEST)
+    return Scale(usual, max(other, usual + 0.15)), np.maximum(same, STEADIEST - 0.05)
+
+
+def is_another_word(own: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+    """By a take's held-out distances to its own word and to the nearest, on the speaker's scale."""
+    return (own > 0.6) & (nearest < 0.25)
 
 
 def strays(scaled: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Which takes are plainly another word, where their own has three others. `scaled` is their held-out distances."""
     own = scaled[np.arange(len(labels)), labels]
-    stray = (own > 0.6) & (scaled.min(axis=1) < 0.25)
+    stray = is_another_word(own, scaled.min(axis=1))
     return stray & (np.bincount(labels, ~stray)[labels] >= 3)
 
 
@@ -147,7 +154,7 @@ def sounds_to_ignore(recordings: Sequence[Audio], matrix: np.ndarray, unusual: b
     sounds = []
     for recording in map(Recording.of, recordings):
         active = sounding(*recording, unusual)
-        for start, stop in runs(active, NEAR)[: MOST_IGNORED // 4]:
+        for start, stop in runs(active, NEAR):
             steps = start + np.flatnonzero(active[start:stop])[: int(LONGEST_WORD_S * RATE / STEP)]
             if len(steps) >= FEWEST:
                 sounds.append(project(features(recording.rows, steps), matrix))

@@ -60,9 +60,14 @@ class Specs(Recogniser):
             return None
         templates = [template for template in self.templates if (template.label, template.source) in wanted]
         known = {(template.label, template.source) for template in templates}
-        strays = set(self.fitted.tolist()) - {template.source for template in self.templates}
+        seen = dict(zip(self.fitted.tolist(), self.held_out, strict=True))
         for (label, source), take in wanted.items():
-            if (label, source) not in known and source not in strays:
+            if (label, source) in known:
+                continue
+            if source in seen:  # a stray stays out, and a take that was restored or filed anew needs its copies
+                if not enrolment.is_another_word(seen[source][label], seen[source].min()):
+                    return None
+            else:
                 if Recording.of(take).understood() < enrolment.UNDERSTOOD and not self.unusual:
                     return None
                 templates.append(enrolment.new_template(take, label, self.matrix, self.unusual))

@@ -24,7 +24,7 @@ class Flaw:
     usable: bool
 
 
-SILENT = Flaw("is silent", "Record it again, nearer to the microphone.", usable=False)
+SILENT = Flaw("is silent, or only a click", "Record it again, nearer to the microphone.", usable=False)
 TOO_LONG = Flaw(
     f"has more than {LONGEST_WORD_S:g} seconds of sound", "Record just the one word, in a quiet room.", usable=False
 )

@@ -71,7 +71,7 @@ def test_doubtful_takes_are_reported_and_do_not_stop_it(enroll, folder, tmp_path
     shutil.copy(folder / "on/0.wav", folder / "on/0 copy.wav")
     said = enroll()
     for report in (
-        "silent.wav is silent. Record it again",
+        "silent.wav is silent, or only a click. Record it again",
         "hiss.wav is silent",
         "empty.wav is silent",
         "loud.wav is too loud, and clipped",

@@ -99,6 +99,13 @@ def test_hums_and_vowels_serve_as_words(vowel, enrol, say, rng):
     assert commands(enrol(takes), say(takes)) == HOME
 
 
+def test_a_hiss_and_a_tenth_of_a_second_of_vowel_serve_among_ordinary_words(words, vowel, room, enrol, say, rng):
+    hiss = [effects.fade(np.diff(room(rng.uniform(0.5, 0.6), -30), 2), 800) for _ in range(6)]
+    clipped = [vowel(rng.uniform(0.09, 0.11), rng.uniform(145, 155), (300, 2300, 3000)) for _ in range(6)]
+    takes = home(words) | {"alarm": hiss, "lamp": clipped}
+    assert commands(enrol(takes), say(takes)) == HOME
+
+
 def test_a_voice_25_db_quieter_than_at_enrolment_works(demo_model, words, say):
     assert commands(demo_model, say(words, tone=-52) * effects.gain(-25)) == HOME
 
@@ -169,6 +176,8 @@ def test_one_more_take_updates_the_model_and_a_new_word_asks_for_training(demo_t
     assert updated.recognize(extra).distances["lamp"] < model.recognize(extra).distances["lamp"] - 0.2
     assert commands(updated, say(words)) == HOME
     assert updated.updated(takes).recognize(extra).distances == pytest.approx(model.recognize(extra).distances)
+    fewer = model.updated(takes | {"lamp": takes["lamp"][:2]})
+    assert fewer.updated(takes) is None  # a restored take needs its copies again
     assert model.updated(takes | {"tv": demo_takes["tv"]}) is None
 
 

@@ -84,6 +84,11 @@ def test_a_word_heard_while_the_voice_goes_on_gives_way_to_a_better_reading_of_t
     assert heard(HOME, ("lamp", 1), ("off", 2, 2, 0.6), ("alarm", 2.5)) == ["lamp off", "alarm"]
 
 
+def test_a_longer_phrase_that_was_meant_stops_its_beginning_from_being_obeyed():
+    assert heard(["lamp", "lamp off"], ("lamp", 1), ("off", 2, -0.3)) == []
+    assert heard(["lamp", "lamp off"], ("lamp", 1), ("off", 2, -0.3), sensitivity=2) == ["lamp off"]
+
+
 def test_the_longest_phrase_wins_over_its_own_ending():
     assert heard(["on", "turn lamp on", "lamp on"], ("turn", 1), ("lamp", 2), ("on", 3)) == ["turn lamp on"]
 
