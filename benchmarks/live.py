@@ -50,6 +50,11 @@ def started(command: list[str], room: Room, sign: str) -> Iterator[Started]:
             process.terminate()
 
 
+def start_s(command: list[str], room: Room, sign: str) -> float:
+    with started(command, room, sign) as process:
+        return process.seconds
+
+
 def percentages(room: Room, background: str, home: Home, *groups: list[int]) -> list[float]:
     """Of a core, for each group of processes."""
     room.background = home.room(background, TALK_S)
@@ -91,13 +96,10 @@ def beside_the_peer(home: Home, room: Room, speaker: Speaker, ours: list[int]) -
 
 
 def figures_of(home: Home, speaker: Speaker) -> dict[str, float]:
-    run, starts = [*SPECS, "run", "--config", str(speaker.config), "--json"], []
+    run = [*SPECS, "run", "--config", str(speaker.config), "--json"]
     with virtual_room(home.room("quiet", TALK_S)) as room:
-        for _ in range(2):
-            with started(run, room, '"ready"') as daemon:
-                starts.append(daemon.seconds)
+        figures = {"start to listening: s": statistics.median(start_s(run, room, '"ready"') for _ in range(5))}
         with started(run, room, '"ready"') as daemon:
-            figures = {"start to listening: s": statistics.median([*starts, daemon.seconds])}
             figures |= delays(room, speaker, count=9 if speaker.size == SMALL else 3)
             if speaker.size == SMALL:
                 figures["specs status: s"] = statistics.median(
@@ -106,8 +108,9 @@ def figures_of(home: Home, speaker: Speaker) -> dict[str, float]:
                 figures |= beside_the_peer(home, room, speaker, daemon.pids)
             figures["memory: MB"] = resident_mb(daemon.pids)
             figures["memory: the daemon's part"] = resident_mb(daemon.pids[:1])
-        with started([*SPECS, "listen", "--config", str(speaker.config)], room, "Waiting") as listener:
-            figures["specs listen: s"] = listener.seconds
+        if speaker.size == SMALL:
+            listen = [*SPECS, "listen", "--config", str(speaker.config)]
+            figures["specs listen: s"] = statistics.median(start_s(listen, room, "Waiting") for _ in range(5))
     return {f"{speaker.size} {name}": figure for name, figure in figures.items()}
 
 
