@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.home import Home
+from benchmarks.home import REAL_TALK, REAL_WORDS, Home
 
 PARTS = ("kernel", "commands", "listening", "live", "bridge", "panel", "evaluate")  # modules with a `measure`
 TARGETS = {  # what a figure must be, and its goal
@@ -49,12 +49,12 @@ def row(name: str, figure: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
-    parser.add_argument(
-        "--corpora", type=Path, metavar="DIR", help="real speech: words/arabic/s01 and talk/read-01.ogg"
-    )
+    parser.add_argument("--corpora", type=Path, metavar="DIR", help=f"real speech: {REAL_WORDS} and {REAL_TALK}")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part called {', '.join(unknown)}; choose from {', '.join(PARTS)}")
+    if options.corpora and not all((options.corpora / part).exists() for part in (REAL_WORDS, REAL_TALK)):
+        parser.error(f"{options.corpora} must hold {REAL_WORDS} and {REAL_TALK}")
     print("40x10 means 40 words of 10 takes.", end=" ")
     print(
         "Talk, 10x3 and 40x10 are typical speech; the rest is synthetic." if options.corpora else "Speech is synthetic."

@@ -28,6 +28,8 @@ read picture show weather check timer reset doctor call nurse come coffee pour d
 find jacket bring cushion move ramp extend lift descend gate unlock porch light garage shut printer print tablet
 charge speaker mute channel change football record puzzle begin diary write""".split()  # noqa: SIM905
 SYNTHESISED = 3  # takes of a word; further ones are these at other speeds
+REAL_WORDS = "words/arabic/s01"  # WORD/*, for 40 words of 10 takes, from Arabic Speech Commands
+REAL_TALK = "talk/read-01.ogg"  # from LibriSpeech
 TALK_S = 60
 QUIET_DB, NOISE_DB, TALK_DB = -60, -40, -26
 ROOMS = ("quiet", "noise", "talk")
@@ -103,13 +105,13 @@ class Home:
         hiss = np.random.default_rng(0).standard_normal(round(seconds * RATE), np.float32)
         if state != "talk":
             return hiss * gain(QUIET_DB if state == "quiet" else NOISE_DB)
-        talk = next(read_blocks(self._corpora / "talk/read-01.ogg", TALK_S)) if self._corpora else _synthetic_talk()
+        talk = next(read_blocks(self._corpora / REAL_TALK, TALK_S)) if self._corpora else _synthetic_talk()
         return hiss * gain(QUIET_DB) + np.resize(talk * gain(TALK_DB) / np.float32(rms(talk)), len(hiss))
 
     def _recordings(self, size: Size) -> dict[str, list[Audio]]:
         if not self._corpora or size == LARGE:
             return {word: _synthetic_takes(word) for word in WORDS[: size.words]}
-        files = list(list_folder(self._corpora / "words/arabic/s01").values())[: size.words]
+        files = list(list_folder(self._corpora / REAL_WORDS).values())[: size.words]
         return {word: list(map(read_audio, paths)) for word, paths in zip(WORDS, files, strict=False)}
 
 
