@@ -13,6 +13,11 @@ STATES = {
 }
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 take" and "3 takes"."""
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 def describe(event: events.Event) -> str | None:
     """A sentence, for the events that a person wants to read about."""
     match event:
@@ -45,7 +50,7 @@ def describe(event: events.Event) -> str | None:
         case events.Recovered():
             return f"The {event.part} is in order again."
         case events.Loaded():
-            return f"Loaded {len(event.commands)} commands and {len(event.words)} words."
+            return f"Loaded {counted(len(event.commands), 'command')} and {counted(len(event.words), 'word')}."
         case events.Ready():
             return f'Ready: listening on "{event.microphone}".'
     return None

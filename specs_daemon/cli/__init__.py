@@ -37,6 +37,11 @@ SUBCOMMANDS = {
 }
 
 
+def tell(message: object) -> None:
+    """Say something to the person. Standard output is kept for what a script would read."""
+    print(message, file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     for pool in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -56,7 +61,7 @@ def main(arguments: list[str] | None = None) -> int:
         options = parser.parse_args(arguments or ["--help"])
         return module.main(options) or 0
     except SpecsError as error:
-        print(error, file=sys.stderr)
+        tell(error)
         return 1
     except KeyboardInterrupt:
         return 130

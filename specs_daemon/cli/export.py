@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
+from specs_daemon.cli import tell
 from specs_daemon.profile.archive import export_profile
 from specs_daemon.profile.store import Profile
 
@@ -17,4 +17,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     manifest = export_profile(options.profile, options.file)
-    print(f"{options.file} holds {manifest.summary}\nIt is a person's voice, so keep it private.", file=sys.stderr)
+    tell(f"{options.file} holds {manifest.summary}\nIt is a person's voice, so keep it private.")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
+from specs_daemon.cli import tell
 from specs_daemon.profile.archive import import_profile
 from specs_daemon.profile.store import Profile
 
@@ -17,4 +17,4 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     manifest = import_profile(options.file, options.profile)
-    print(f"{options.profile.path} is ready, with {manifest.summary}", file=sys.stderr)
+    tell(f"{options.profile.path} is ready, with {manifest.summary}")

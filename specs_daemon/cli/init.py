@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import shlex
-import sys
 from pathlib import Path
 
+from specs_daemon.cli import tell
 from specs_daemon.setup.starter import write_starter
 
 USUAL = Path("specs.yaml")
@@ -23,10 +23,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     write_starter(options.config, options.profile, options.sockets)
     which = "" if options.config == USUAL else f" --config {shlex.quote(str(options.config))}"
-    print(
+    tell(
         f"Wrote {options.config}. Next:\n"
         "  1. Choose the commands in it, with any text editor.\n"
         f"  2. Record their words:  specs enroll{which}\n"
-        f"  3. Start listening:     specs run{which}",
-        file=sys.stderr,
+        f"  3. Start listening:     specs run{which}"
     )

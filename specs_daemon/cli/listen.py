@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
 import zmq
 
 from specs_daemon import config, events, words
 from specs_daemon.bus import addresses, client
+from specs_daemon.cli import tell
 from specs_daemon.errors import SpecsError
 
 
@@ -32,7 +32,7 @@ def main(options: argparse.Namespace) -> None:
 def _local(file: Path | None) -> client.Subscriber:
     settings = config.load(file)
     if not client.running(settings):
-        print(f"Waiting for SPECS to start on {addresses.local(settings, 'commands')}", file=sys.stderr)
+        tell(f"Waiting for SPECS to start on {addresses.local(settings, 'commands')}")
     return client.Subscriber.commands(settings)
 
 

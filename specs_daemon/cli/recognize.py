@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
+from specs_daemon.cli import tell
 from specs_daemon.errors import SpecsError
 
 
@@ -25,7 +25,7 @@ def main(options: argparse.Namespace) -> int:
         try:
             verdict = model.recognize(read_audio(Path(file)))
         except SpecsError as error:
-            print(error, file=sys.stderr)
+            tell(error)
             status = 1
             continue
         reason = None if verdict.word else verdict.reason

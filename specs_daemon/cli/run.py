@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from specs_daemon import config, events
+from specs_daemon.cli import tell
 from specs_daemon.errors import SpecsError
 from specs_daemon.wording import describe
 
@@ -56,7 +57,7 @@ def _serve(options: argparse.Namespace) -> None:
         if options.json and not isinstance(event, events.Level):
             _print_json(event)
         if not isinstance(event, events.Rejected) and (sentence := describe(event)):  # a television would fill the log
-            print(sentence, file=sys.stderr)
+            tell(sentence)
 
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):

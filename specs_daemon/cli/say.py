@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import sys
 
 from specs_daemon import config, events
 from specs_daemon.bus import client, requests
+from specs_daemon.cli import tell
 from specs_daemon.errors import SpecsError
 from specs_daemon.wording import describe
 
@@ -35,22 +35,22 @@ def main(options: argparse.Namespace) -> int:
             news.receive(5)  # the status that greets a subscriber, after which no result can be missed
         reply = client.ask(settings, options.request or requests.Say(text))
         for event in reply.events:
-            _tell(event)
+            _show(event)
         if isinstance(options.request, requests.EndCall):
-            print("The urgent call was ended.", file=sys.stderr)
+            tell("The urgent call was ended.")
         if not options.request and [type(event) for event in reply.events] == [events.Dropped]:
             return 1
         if any(isinstance(event, events.Command) for event in reply.events):
             while event := news.receive(PATIENCE_S):
                 if isinstance(event, events.Result) and event.id == reply.id:
-                    _tell(event)
+                    _show(event)
                     return 0
             raise SpecsError("SPECS did not say how the command went. Check it with: specs status")
     return 0
 
 
-def _tell(event: events.Event) -> None:
+def _show(event: events.Event) -> None:
     if isinstance(event, events.Result) and event.outcome == "failed":
         raise SpecsError(describe(event))
     if sentence := describe(event):
-        print(sentence, file=sys.stderr)
+        tell(sentence)

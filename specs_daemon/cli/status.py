@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from specs_daemon import config, events
 from specs_daemon.bus import client, requests
-from specs_daemon.wording import STATES, describe
+from specs_daemon.wording import STATES, counted, describe
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -47,5 +47,5 @@ def _ago(moment: float) -> str:
     seconds = max(0.0, time.time() - moment)
     for unit, size in (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)):
         if count := int(seconds // size):
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"

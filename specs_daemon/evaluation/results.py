@@ -12,6 +12,7 @@ from specs_daemon.evaluation.corpus import Take
 from specs_daemon.evaluation.plan import PROTOCOLS, Plan
 from specs_daemon.evaluation.protocols import Fold
 from specs_daemon.evaluation.runner import Answers
+from specs_daemon.wording import counted
 
 Z = 1.96  # 95% of a normal distribution lies within this many deviations
 
@@ -23,7 +24,7 @@ class Condition(NamedTuple):
 
     def __str__(self) -> str:
         noise = "" if self.snr_db is None else f", {self.snr_db:g} dB SNR"
-        return f"{self.takes} take{'s' * (self.takes != 1)}{noise}"
+        return counted(self.takes, "take") + noise
 
 
 @dataclass

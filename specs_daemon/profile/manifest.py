@@ -8,6 +8,7 @@ import msgspec
 
 from specs_daemon import methods, words
 from specs_daemon.errors import SpecsError
+from specs_daemon.wording import counted
 
 FORMAT = 1
 USUAL_TAKES = 3  # of each word
@@ -50,8 +51,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def summary(self) -> str:
         takes = sum(len(kept) for word, kept in self.kept.items() if word)
-        count = len(self.words)
-        return f"{takes} take{'s' * (takes != 1)} of {count} word{'s' * (count != 1)}: {', '.join(self.words)}"
+        return f"{counted(takes, 'take')} of {counted(len(self.words), 'word')}: {', '.join(self.words)}"
 
     def spelling(self, word: str) -> str:
         """`word` as this profile spells it, or tidied if it is not in use."""
