@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from pathlib import Path
 
 from specs_daemon import config, methods
-from specs_daemon.cli.check import findings, locate
+from specs_daemon.cli import tell
+from specs_daemon.cli.check import add_profile, findings, locate
 from specs_daemon.errors import SpecsError
 from specs_daemon.profile.manifest import USUAL_TAKES, Manifest, Option
 from specs_daemon.profile.store import Profile
@@ -17,7 +17,7 @@ from specs_daemon.units import MOST_TAKES
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("profile", metavar="PROFILE", nargs="?", help="the person's folder; by default the configuration's")
+    add_profile(parser)
     source = parser.add_mutually_exclusive_group().add_argument
     source("--from", dest="folder", metavar="DIR", type=Path, help="import DIR/WORD/* recordings, with no prompts")
     source("--word", action="append", help="record this word (repeatable); by default, those that the commands need")
@@ -26,7 +26,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--microphone", metavar="NAME", help="part of a name from specs devices; by default the configuration's")
     add("--method", metavar="NAME", help=f"{', '.join(methods.METHODS)} or a variant; kept with the profile")
     add("--option", metavar="NAME=VALUE", type=_option, action="append", default=[], help="a setting of the method")
-    config.add_option(parser)
 
 
 def main(options: argparse.Namespace) -> None:
@@ -34,11 +33,11 @@ def main(options: argparse.Namespace) -> None:
 
     profile = Profile(config.load(options.config).profile if options.profile is None else options.profile)
     manifest = _import(profile, options) if options.folder else _record(profile, options)
-    _tell(f"{profile.path} is ready, with {manifest.summary}")
+    tell(f"{profile.path} is ready, with {manifest.summary}")
     try:
-        _tell("\n".join(findings(advise(profile, locate(options)[2]))))
+        tell("\n".join(findings(advise(profile, locate(options)[2]))))
     except SpecsError as error:  # the takes are saved all the same
-        _tell(f"There is no advice yet. {error}")
+        tell(f"There is no advice yet. {error}")
 
 
 def _import(profile: Profile, options: argparse.Namespace) -> Manifest:
@@ -46,7 +45,7 @@ def _import(profile: Profile, options: argparse.Namespace) -> Manifest:
 
     with profile.edit() as draft:
         draft.choose_method(options.method, dict(options.option))
-        add_folder(draft, options.folder, _tell)
+        add_folder(draft, options.folder, tell)
     return draft.manifest
 
 
@@ -55,24 +54,23 @@ def _record(profile: Profile, options: argparse.Namespace) -> Manifest:
     from specs_daemon.engine.recogniser import IGNORED
     from specs_daemon.profile.draft import checked_name
     from specs_daemon.profile.guided import Session, plan
+    from specs_daemon.setup.ignoring import IgnoringSession
     from specs_daemon.setup.prompter import guide
-    from specs_daemon.setup.starter import load_if_any
 
-    manifest, settings = profile.manifest_or_empty(), load_if_any(options.config)
+    manifest, (_, settings, own) = profile.manifest_or_empty(), locate(options)
     methods.classifier(options.method or manifest.method, dict(options.option))  # checked before anyone speaks
     if options.ignore or options.word:
         wanted = [IGNORED] if options.ignore else [checked_name(word) for word in options.word]
         prompts = plan(manifest, wanted, options.takes, more=True)
     else:
-        ours = settings and (options.config or settings.profile.resolve() == profile.path.resolve())
-        wanted = [*(words_needed(settings, manifest.words) if settings and ours else []), *manifest.words]
+        wanted = [*(words_needed(own, manifest.words) if own else []), *manifest.words]
         if not wanted:
             raise SpecsError(
                 f"Which words? Name them, as in: specs enroll {profile.quoted} --word lamp --word on --word off\n"
                 f"Or list the commands in a configuration first: specs init --profile {profile.quoted}"
             )
         prompts = plan(manifest, wanted, options.takes)
-    session = Session(profile, prompts)
+    session = (IgnoringSession if options.ignore else Session)(profile, prompts)
     if prompts:
         guide(session, settings, options.microphone)
     return session.finish(options.method, dict(options.option))
@@ -93,7 +91,3 @@ def _option(text: str) -> tuple[str, Option]:
     except ValueError:
         parsed = value
     return name.replace("-", "_"), parsed if isinstance(parsed, Option) else value
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)

@@ -1,1 +1,1 @@
-"""Setting a box up: the demo, the starter configuration, the doctor and the service installer."""
+"""Setting a box up: the demo, the starter configuration, prompts on a terminal, and the doctor."""

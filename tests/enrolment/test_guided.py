@@ -17,6 +17,7 @@ from specs_daemon.frontend.utterance import find_utterance
 from specs_daemon.profile import intake
 from specs_daemon.profile.guided import PATIENCE_S, RETRIES, UNHEARD, Kept, Prompt, Retry, Session, plan
 from specs_daemon.profile.store import Profile
+from specs_daemon.setup.ignoring import IgnoringSession
 from specs_daemon.units import RATE
 
 
@@ -88,6 +89,15 @@ def test_talk_that_goes_on_is_not_kept(small, scene):
     steps = hear(Session(small, ["up"]), scene(*["radio channel"] * 8, gap_s=0.3, margin_s=2.5).audio)
     assert Retry(intake.TOO_LONG) in steps
     assert Kept not in kinds(steps)
+
+
+def test_a_word_is_not_kept_as_a_sound_to_ignore_but_another_sound_is(own_profile, scene):
+    profile, audio = Profile(own_profile), scene("alarm", 6.0, margin_s=2.5).audio
+    audio[-3 * RATE :][: RATE // 2] += 0.1 * np.sin(2 * np.pi * 2000 * np.arange(RATE // 2) / RATE)
+    steps = hear(IgnoringSession(profile, [""]), audio)
+    assert kinds(steps) == [Prompt, Retry, Prompt, Kept]
+    assert 'just like "alarm"' in steps[1].flaw.problem
+    assert profile.manifest().kept[""] == [steps[3].take]
 
 
 def test_without_words_it_says_how_to_name_them(specs, tmp_path):
