@@ -19,9 +19,16 @@ from specs_daemon.bus import addresses
 from specs_daemon.config import Config
 from specs_daemon.errors import SpecsError
 
+SERVER = "server.key_secret"
+
 
 def folder(config: Config) -> Path:
     return config.keys or config.file.resolve().with_suffix(".keys")
+
+
+def made(config: Config) -> bool:
+    """Whether the box has its own key, which `make` writes along with the first subscriber's."""
+    return os.access(folder(config) / SERVER, os.F_OK)
 
 
 def make(config: Config, name: str) -> Path:
@@ -34,12 +41,12 @@ def make(config: Config, name: str) -> Path:
     umask = os.umask(0o077)
     try:
         allowed.parent.mkdir(parents=True, exist_ok=True)
-        if not (keys / "server.key_secret").exists():
+        if not made(config):
             create_certificates(keys, "server")
-        public, secret = create_certificates(keys, name, {"server": _load(keys / "server.key_secret")[0].decode()})
+        public, secret = create_certificates(keys, name, {"server": _load(keys / SERVER)[0].decode()})
         Path(public).rename(allowed)
         if os.geteuid() == 0 and (sockets := addresses.folder(config)).exists():  # or the service could not read them
-            for path in (keys, allowed.parent, allowed, keys / "server.key", keys / "server.key_secret"):
+            for path in (keys, allowed.parent, allowed, keys / "server.key", keys / SERVER):
                 os.chown(path, sockets.stat().st_uid, sockets.stat().st_gid, follow_symlinks=False)
     except OSError as error:
         raise SpecsError(f"{keys} cannot be written: {error.strerror}. Run this as the service's user.") from None
@@ -60,11 +67,10 @@ def subscriber_options(file: Path) -> dict[int, bytes]:
 @contextmanager
 def guard(config: Config, socket: zmq.Socket) -> Iterator[None]:
     """Encrypt what `socket` binds from now on, and admit only allowed keys."""
-    server = folder(config) / "server.key_secret"
-    if not os.access(server, os.F_OK):
+    if not made(config):
         problem = "other machines could reach this address, so it needs keys. Make them with: specs keys NAME"
         raise (config.publish or config.where).error(problem)
-    socket.curve_publickey, socket.curve_secretkey = _load(server)
+    socket.curve_publickey, socket.curve_secretkey = _load(folder(config) / SERVER)
     socket.curve_server = True
     authenticator = ThreadAuthenticator(socket.context)
     authenticator.configure_curve_callback("*", _AllowList(folder(config) / "allowed"))

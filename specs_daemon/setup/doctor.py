@@ -28,6 +28,7 @@ from specs_daemon.profile.manifest import USUAL_TAKES
 from specs_daemon.profile.store import Profile
 from specs_daemon.recorder import record
 from specs_daemon.units import RATE
+from specs_daemon.wording import counted
 
 LISTEN_S = 2
 LOUD_ROOM_DB = -35  # under full scale, when there are no takes to compare with
@@ -83,7 +84,7 @@ class _Doctor:
 
     def configuration(self) -> Outcomes:
         self._config = config.load(self._file)
-        yield "ok", f"{self._config.file} has {len(self._config.commands)} commands."
+        yield "ok", f"{self._config.file} has {counted(len(self._config.commands), 'command')}."
 
     def takes(self) -> Outcomes:
         if not self._config:
@@ -148,9 +149,8 @@ class _Doctor:
                 yield "ok", f"{free / 1e9:.1f} GB is free."
 
     def sound_system(self) -> Outcomes:
-        if not (
-            self._config and client.running(self._config)
-        ):  # on bare ALSA, a microphone that the daemon holds is not listed
+        # On bare ALSA, a microphone that the daemon holds is not listed.
+        if not (self._config and client.running(self._config)):
             portaudio.survey("input")
         self._has_portaudio = True
         yield "ok", "It is installed."
@@ -191,7 +191,7 @@ class _Doctor:
         if endpoint and addresses.leaves_the_box(endpoint):
             from specs_daemon.bus import keys
 
-            if not os.access(keys.folder(self._config) / "server.key_secret", os.F_OK):
+            if not keys.made(self._config):
                 raise SpecsError(f"Other machines could reach {endpoint}, so it needs keys. Run: specs keys NAME")
         self._has_sockets = True
         yield "ok", f"Commands are published on {endpoint or addresses.local(self._config, 'commands')}"
