@@ -9,6 +9,8 @@ from pathlib import Path
 
 import msgspec
 
+from specs_daemon.profile import disk
+
 MOST_ENTRIES = 200
 
 log = logging.getLogger(__name__)
@@ -27,9 +29,7 @@ class Journal:
     def record(self, key: str, problem: str | None) -> None:
         with self._lock:
             self.entries = dict(list((self.entries | {key: problem}).items())[-MOST_ENTRIES:])
-            fresh = self._path.with_suffix(".new")
             try:
-                fresh.write_bytes(msgspec.json.encode(self.entries))
-                fresh.replace(self._path)
+                disk.write_together({self._path: msgspec.json.encode(self.entries)})
             except OSError as error:
                 log.warning("Cannot write %s (%s): a restart may repeat an urgent call.", self._path, error.strerror)
