@@ -18,14 +18,14 @@ from specs_daemon.units import LONGEST_TAKE_S, RATE
 LOWEST_RATE = 4_000  # under this, no speech is left
 
 
-def read_audio(path: str | Path, longest_s: float = LONGEST_TAKE_S) -> np.ndarray:
-    """A whole recording's loudest channel, without its DC offset. One past `longest_s` is refused unread."""
+def read_audio(path: str | Path) -> np.ndarray:
+    """A whole recording's loudest channel, without its DC offset. One past LONGEST_TAKE_S is refused unread."""
     with _opened(path) as sound:
         rate = sound.samplerate
-        most = int(longest_s * rate)
+        most = int(LONGEST_TAKE_S * rate)
         channels = _read(sound, most + 1)
     if len(channels) > most:
-        raise SpecsError(f"{path} is longer than {longest_s:g} seconds. Cut it down to one word.")
+        raise SpecsError(f"{path} is longer than {LONGEST_TAKE_S:g} seconds. Cut it down to one word.")
     if not len(channels):
         return np.zeros(0, np.float32)
     audio = channels[:, np.argmax(_powers(channels))]

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from specs_daemon import words
-from specs_daemon.audio.files import read_audio
 from specs_daemon.errors import SpecsError
 from specs_daemon.evaluation.manifest import Entry, read_manifest
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.profile import disk
 from specs_daemon.profile.draft import take_id
-from specs_daemon.profile.folder import CLUTTER, Report
-from specs_daemon.profile.intake import inspect
+from specs_daemon.profile.folder import CLUTTER, Report, read_usable
 from specs_daemon.profile.store import Profile
 
 MOST_RECORDINGS = 10_000
@@ -81,14 +79,7 @@ def read_corpus(listed: Iterable[Entry], report: Report) -> list[Take]:
     """Each usable recording once: a copy would let a method be tested on what it had learnt."""
     copies: dict[str, list[tuple[Entry, Audio]]] = {}
     for entry in listed:
-        try:
-            audio = read_audio(entry.path)
-        except SpecsError as error:
-            report(f"Left out: {error}")
-            continue
-        if (flaw := inspect(audio)) and not flaw.usable:
-            report(f"Left out: {entry.path} {flaw.problem}. {flaw.fix}")
-        else:
+        if (audio := read_usable(entry.path, report, mention_kept=False)) is not None:
             copies.setdefault(take_id(audio), []).append((entry, audio))
     takes = []
     for digest, ((first, audio), *others) in copies.items():

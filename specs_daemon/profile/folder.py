@@ -49,7 +49,7 @@ def add_folder(draft: Draft, folder: Path, report: Report) -> None:
     copies: dict[str, list[Recording]] = {}
     for word, paths in files.items():
         for path in paths:
-            if (audio := _usable(path, report)) is not None:
+            if (audio := read_usable(path, report)) is not None:
                 copies.setdefault(take_id(audio), []).append(Recording(word, path, audio))
     saved = draft.manifest
     for digest, (first, *others) in copies.items():
@@ -83,12 +83,13 @@ def _entries(folder: Path) -> list[Path]:
     return sorted(entry for entry in folder.iterdir() if entry.name[0] != "." and entry.name.lower() not in CLUTTER)
 
 
-def _usable(path: Path, report: Report) -> Audio | None:
+def read_usable(path: Path, report: Report, mention_kept: bool = True) -> Audio | None:
+    """A recording that can be a take. One that cannot is reported, and so is a flawed one if `mention_kept`."""
     try:
         audio = read_audio(path)
     except SpecsError as error:
         report(f"Left out: {error}")
         return None
-    if flaw := inspect(audio):
+    if (flaw := inspect(audio)) and (mention_kept or not flaw.usable):
         report(f"{'Kept, but' if flaw.usable else 'Left out:'} {path} {flaw.problem}. {flaw.fix}")
     return audio if flaw is None or flaw.usable else None

@@ -65,18 +65,7 @@ def run_demo() -> None:
 
 
 def _subscribe(file: Path, recording: Path) -> Iterator[tuple[str, float]]:
-    run = [
-        sys.executable,
-        "-P",
-        "-m",
-        "specs_daemon",
-        "run",
-        "--config",
-        str(file),
-        "--input",
-        str(recording),
-        "--publish",
-    ]
+    run = [sys.executable, "-P", "-m", "specs_daemon", "run", f"--config={file}", f"--input={recording}", "--publish"]
     with zmq.Context() as context, context.socket(zmq.SUB) as subscriber:
         subscriber.linger, subscriber.reconnect_ivl = 0, 10
         subscriber.subscribe("")
