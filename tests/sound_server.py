@@ -1,10 +1,10 @@
 """A private PulseAudio server: a real PortAudio microphone and speaker, with no hardware.
 
-from sound_server import sound_server  # the fixture; or `with SoundServer(rate=48_000) as server`
 
-process = subprocess.Popen(command, env=os.environ | sound_server.env)
-sound_server.play(audio)               # into the microphone; returns when it has been played
-sound_server.wait_for_cue("done")      # from the speaker
+with SoundServer(rate=48_000) as server:
+    process = subprocess.Popen(command, env=os.environ | server.env)
+    server.play(audio)           # into the microphone; returns when it has been played
+    server.wait_for_cue("done")  # from the speaker
 """
 
 import itertools
@@ -17,7 +17,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pytest
 import soxr
 
 from specs_daemon.audio import cues
@@ -182,9 +181,3 @@ def _map(channels):
 
 def _runs(values):
     return [value for value, _ in itertools.groupby(values)]
-
-
-@pytest.fixture
-def sound_server():
-    with SoundServer() as server:
-        yield server

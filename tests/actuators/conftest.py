@@ -13,6 +13,7 @@ import gpiozero
 import pytest
 from gpiozero.pins.mock import MockFactory
 from msgspec.structs import replace
+from sound_server import wait_until
 
 from specs_daemon import config, events
 from specs_daemon.actuators.bridge import Bridge
@@ -20,7 +21,7 @@ from specs_daemon.bus import addresses
 from specs_daemon.bus.requests import Accepted, Acknowledge, Perishable
 from specs_daemon.bus.server import Server
 
-from .targets import PATIENCE_S, Lircd, Mosquitto, WebServer, until
+from .targets import PATIENCE_S, Lircd, Mosquitto, WebServer
 
 ODD = 'a/b +#$(x); "q" & é?={env: HOME}'  # a command that means something in every syntax
 COMMANDS = f"""\
@@ -69,7 +70,7 @@ class Daemon:
         return self.reply
 
     def wait_for_bridge(self, present=True):
-        until(lambda: self._subscribed.is_set() == present)
+        wait_until(lambda: self._subscribed.is_set() == present)
 
     def publish(self, event):
         self.wait_for_bridge()
@@ -84,7 +85,7 @@ class Daemon:
         return [request for request in self.requests if isinstance(request, Acknowledge) and request.id == id]
 
     def outcome(self, id, count=1):
-        until(lambda: len(self.acknowledgements(id)) >= count)
+        wait_until(lambda: len(self.acknowledgements(id)) >= count)
         return self.acknowledgements(id)[count - 1]
 
     def do(self, command, **options):

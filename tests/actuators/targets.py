@@ -8,23 +8,15 @@ import signal
 import socket
 import subprocess
 import threading
-import time
 from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 from paho.mqtt.client import CallbackAPIVersion, Client, MQTTv5
 from paho.mqtt.subscribeoptions import SubscribeOptions
+from sound_server import wait_until
 
 PATIENCE_S = 30
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
-    return result
 
 
 def free_port():
@@ -66,7 +58,7 @@ class Mosquitto(ExitStack):
         (self.folder / "mosquitto.conf").write_text("\n".join(lines) + "\n")
         command = [system_program("mosquitto"), "-c", self.folder / "mosquitto.conf"]
         self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
-        until(lambda: accepts(socket.AF_INET, ("127.0.0.1", self.guarded_port if guarded else self.port)))
+        wait_until(lambda: accepts(socket.AF_INET, ("127.0.0.1", self.guarded_port if guarded else self.port)))
         return self
 
     def stop(self):
@@ -204,7 +196,7 @@ class Lircd(ExitStack):
         files = ["-d", self._sent, "-o", self.socket, "-P", folder / "pid", "-L", folder / "log", "-O", "/dev/null"]
         command = [system_program("lircd"), "-n", "-H", "file", *files, folder / "lircd.conf"]
         self.callback(self.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL)).terminate)
-        until(lambda: accepts(socket.AF_UNIX, str(self.socket)))
+        wait_until(lambda: accepts(socket.AF_UNIX, str(self.socket)))
 
     def keys(self):
         """The keys that were sent, decoded from their pulses."""

@@ -3,12 +3,13 @@ import socket
 import time
 
 import pytest
+from sound_server import wait_until
 
 from specs_daemon import config, events
 from specs_daemon.actuators.health import SILENT, Health
 from specs_daemon.bus import addresses
 
-from .targets import PATIENCE_S, until
+from .targets import PATIENCE_S
 
 
 def actions(**commands):
@@ -42,7 +43,7 @@ def test_a_hung_device_delays_no_other_and_what_waits_for_it_expires(box, web, o
     daemon = box.start(actions(radio_on=[web.url], lamp_on=[other_web.url]))
     hung, waiting = daemon.send("radio on"), daemon.send("radio on")
     assert daemon.do("lamp on").ok
-    until(lambda: web.requests)
+    wait_until(lambda: web.requests)
     assert not daemon.acknowledgements(hung)
     let_commands_expire()
     web.release.set()
@@ -110,7 +111,7 @@ def test_an_urgent_call_is_retried_past_its_expiry_and_only_where_it_failed(box,
     daemon = box.start(actions(help=[web.url, other_web.url]))
     call = daemon.send("help")
     assert "Still trying" in daemon.outcome(call).detail
-    until(lambda: other_web.requests)
+    wait_until(lambda: other_web.requests)
     let_commands_expire()
     web.respond = lambda request: (200, "")
     assert daemon.outcome(call, count=2).ok
@@ -122,7 +123,7 @@ def test_a_hung_device_does_not_hold_up_the_rest_of_an_urgent_call(box, web, oth
     web.respond = web.hang
     daemon = box.start(actions(help=[web.url, other_web.url]))
     call = daemon.send("help")
-    until(lambda: other_web.requests)
+    wait_until(lambda: other_web.requests)
     assert not daemon.acknowledgements(call)
 
 
@@ -130,7 +131,7 @@ def test_retries_stop_when_a_person_ends_the_call(box, web):
     web.respond = lambda request: (503, "")
     daemon = box.start(actions(help=[web.url]))
     call = daemon.send("help")
-    until(lambda: len(web.requests) > 2)
+    wait_until(lambda: len(web.requests) > 2)
     daemon.publish(events.CallEnded(call, "help", t=0))
     assert daemon.outcome(call, count=2).ok is False
     tried = len(web.requests)
@@ -143,7 +144,7 @@ def test_a_toggle_is_never_retried_even_in_an_urgent_call_across_a_restart(box, 
     daemon = box.start_daemon(actions(help=[f"{web.url}/rpc/Switch.Toggle"]))
     bridge = box.spawn_bridge()
     daemon.send("help", id="call")
-    until(lambda: web.requests)
+    wait_until(lambda: web.requests)
     bridge.kill()
     daemon.wait_for_bridge(present=False)
     box.spawn_bridge()
@@ -170,9 +171,9 @@ health:
 """)
     web.respond = lambda request: (503 if len(web.requests) == 1 else 200, "")
     daemon.stop()
-    until(lambda: len(web.requests) == 2)
+    wait_until(lambda: len(web.requests) == 2)
     daemon.start()
-    until(lambda: len(web.requests) == 3)
+    wait_until(lambda: len(web.requests) == 3)
     assert web.paths == ["/deaf", "/deaf", "/recovered"]
     assert web.requests[0].body == SILENT
 
@@ -200,10 +201,10 @@ def test_a_daemon_that_never_starts_counts_as_deaf():
 def test_a_saved_change_is_picked_up_and_a_bad_one_is_refused(box, web, caplog):
     daemon = box.start(actions(lamp_on=[f"{web.url}/old"]))
     box.write("actions: {lamp on: [htp: {}]}")
-    until(lambda: 'line 3: there is no kind of action "htp"' in caplog.text)
+    wait_until(lambda: 'line 3: there is no kind of action "htp"' in caplog.text)
     assert daemon.do("lamp on").ok and web.paths == ["/old"]
     box.write(actions(lamp_on=[f"{web.url}/new"]))
-    until(lambda: daemon.do("lamp on") and web.paths[-1] == "/new")
+    wait_until(lambda: daemon.do("lamp on") and web.paths[-1] == "/new")
 
 
 def test_a_second_bridge_is_refused(box, specs):
@@ -222,7 +223,7 @@ def test_systemd_hears_ready_and_the_watchdog_while_a_target_hangs(box, web, tmp
         bridge = box.spawn_bridge(NOTIFY_SOCKET=address)
         assert manager.recv(99) == b"READY=1"
         daemon.send("lamp on")
-        until(lambda: web.requests)
+        wait_until(lambda: web.requests)
         assert [manager.recv(99) for _ in range(3)] == [b"WATCHDOG=1"] * 3
     bridge.send_signal(stopping)
     assert bridge.wait(PATIENCE_S) == (0 if stopping == signal.SIGTERM else 130)

@@ -3,13 +3,11 @@
 import numpy as np
 import pytest
 from live_daemon import LiveDaemon
-from sound_server import SoundServer
+from sound_server import SoundServer, wait_until
 
 from specs_daemon.actuators.doctor import check_targets
 from specs_daemon.bus.requests import Say
 from specs_daemon.units import RATE
-
-from .targets import until
 
 
 @pytest.fixture
@@ -39,7 +37,7 @@ def test_speech_becomes_exactly_one_on_at_the_broker_and_then_the_done_cue(box, 
     daemon.server.wait_for_cue("failed")
 
     box.spawn_bridge()
-    until(lambda: daemon.status().subscribed)
+    wait_until(lambda: daemon.status().subscribed)
     daemon.server.play(scene("lamp on").audio)
     daemon.wait_for("result", command="lamp on", outcome="done")
     daemon.server.wait_for_cue("done")
@@ -57,7 +55,7 @@ def test_the_box_speaks_without_hearing_itself(box, live, scene, write_wav, tmp_
     actions = "actions: {lamp on: [play: own.wav], volume up: [say: A drink], lamp off: [play: long.wav]}"
     daemon = live(actions, "cues: {volume: 0}", echo=True)
     box.start_bridge()
-    until(lambda: daemon.status().subscribed)
+    wait_until(lambda: daemon.status().subscribed)
     for command in "volume up", "lamp on":
         start = len(daemon.server.speaker())
         daemon.ask(Say(command))
@@ -77,7 +75,7 @@ switches: [{{pin: 5, press: yes}}, {{pin: 6, press: alarm}}, {{pin: 7, press: en
 actions: {{other commands: [http: {{url: "{web.url}/{{command}}"}}]}}
 """)
     box.start_bridge()
-    until(lambda: daemon.status().subscribed)
+    wait_until(lambda: daemon.status().subscribed)
     daemon.ask(Say("radio on"))
     daemon.wait_for("asked")
     pins.pin(5).drive_low()
@@ -100,7 +98,7 @@ def test_a_carer_is_told_of_an_unplugged_microphone_and_of_its_return(box, live,
     daemon = live(f"health: {{after: 3, {', '.join(notices)}}}")
     box.start_bridge()
     daemon.server.stop()
-    until(lambda: web.requests)
+    wait_until(lambda: web.requests)
     assert web.requests[0].body in [fault["message"] for fault in daemon.of("fault")]
     daemon.server.start()
-    until(lambda: web.paths[:2] == ["/deaf", "/recovered"])
+    wait_until(lambda: web.paths[:2] == ["/deaf", "/recovered"])

@@ -5,11 +5,11 @@ import time
 from pathlib import Path
 
 import pytest
+from sound_server import wait_until
 
 from specs_daemon.bus.requests import Answer, EndCall, Refused, Say
 
 from .conftest import ODD
-from .targets import until
 
 
 def test_a_program_gets_each_argument_whole_and_runs_in_the_configurations_folder(box, tmp_path):
@@ -31,7 +31,7 @@ def test_a_hung_program_is_stopped_with_its_children(box, tmp_path):
     outcome = box.start(f"actions: {{drink: [program: {{arguments: {hang}, timeout: 1}}]}}").do("drink")
     assert "did not finish in time" in outcome.detail
     child = Path("/proc", (tmp_path / "child").read_text().strip(), "cwd")
-    until(lambda: not os.access(child, os.F_OK))
+    wait_until(lambda: not os.access(child, os.F_OK))
 
 
 def test_infrared_keys_reach_lircd_in_order(box, lircd):
@@ -77,7 +77,7 @@ def test_saving_the_configuration_leaves_a_relay_as_it_is(box, pins):
     assert daemon.do("lamp on").ok
     pins.pin(17).clear_states()
     box.write(RELAYS, "  radio on: [program: [true]]")
-    until(lambda: daemon.do("radio on").ok)
+    wait_until(lambda: daemon.do("radio on").ok)
     assert [change.state for change in pins.pin(17).states] == [True]
 
 
@@ -94,28 +94,28 @@ def test_a_trembling_press_is_one_request(box, pins, monkeypatch, gesture, asked
     daemon = box.start(f"switches: [{{pin: 5, press: {gesture}}}, {{pin: 6, press: drink}}]")
     for _ in range(3):
         press(pins.pin(5))
-    until(lambda: daemon.requests)
+    wait_until(lambda: daemon.requests)
     press(pins.pin(6))
-    until(lambda: Say("drink") in daemon.requests)
+    wait_until(lambda: Say("drink") in daemon.requests)
     assert daemon.requests == [asked, Say("drink")]
 
 
 def test_one_switch_confirms_with_a_press_and_calls_with_a_hold(box, pins):
     daemon = box.start("switches: [{pin: 5, press: yes, hold: help}]")
     pins.pin(5).drive_low()
-    until(lambda: daemon.requests)
+    wait_until(lambda: daemon.requests)
     pins.pin(5).drive_high()
     time.sleep(1.1)  # past the tremor
     assert daemon.requests == [Say("help")]
     press(pins.pin(5))
-    until(lambda: daemon.requests == [Say("help"), Answer(True)])
+    wait_until(lambda: daemon.requests == [Say("help"), Answer(True)])
 
 
 def test_a_switch_calls_for_help_when_the_daemon_refuses_to(box, pins, web):
     daemon = box.start("switches: [{pin: 5, press: help}]", f"actions: {{help: [http: {{url: '{web.url}/help'}}]}}")
     daemon.reply = Refused("The profile is damaged.")
     press(pins.pin(5))
-    assert until(lambda: web.paths) == ["/help"]
+    assert wait_until(lambda: web.paths) == ["/help"]
 
 
 def test_without_the_daemon_a_switch_calls_for_help_and_does_nothing_else(box, pins, web, caplog):
@@ -125,6 +125,6 @@ actions: {{other commands: [http: {{url: "{web.url}/{{command}}"}}]}}
 """)
     daemon.stop()
     press(pins.pin(6))
-    until(lambda: "not running" in caplog.text)
+    wait_until(lambda: "not running" in caplog.text)
     press(pins.pin(5))
-    assert until(lambda: web.paths) == ["/help"]
+    assert wait_until(lambda: web.paths) == ["/help"]

@@ -6,11 +6,12 @@ import time
 import pytest
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
+from sound_server import wait_until
 
 from specs_daemon import events
 
 from .conftest import ODD
-from .targets import Mosquitto, certificate, until
+from .targets import Mosquitto, certificate
 
 LAMP = """
 actions:
@@ -86,7 +87,7 @@ def test_a_command_given_while_the_broker_is_down_is_not_sent_when_it_returns(bo
     assert "cannot reach the broker" in daemon.do("lamp on").detail
     lamp = broker.start().device("cmnd/#")
     health = broker.device("specs/box/health")
-    until(lambda: health.messages)  # the bridge has reconnected
+    wait_until(lambda: health.messages)  # the bridge has reconnected
     assert daemon.do("lamp off").ok
     assert lamp.payloads() == ["OFF"]
 
@@ -148,12 +149,12 @@ def test_a_broker_with_passwords_and_tls(box, tmp_path, caplog, settings, proble
 def test_the_box_describes_itself_and_again_when_home_assistant_restarts(box, broker):
     assistant = broker.device("homeassistant/event/+/config")
     box.start(broker.section)
-    described = json.loads(until(assistant.payloads)[0])
+    described = json.loads(wait_until(assistant.payloads)[0])
     assert described["device"]["name"] == "Box"
     assert described["state_topic"] == "specs/box/event"
     assert {"lamp on", "help"} < set(described["event_types"])
     assistant.client.publish("homeassistant/status", "online")
-    until(lambda: len(assistant.messages) == 2)
+    wait_until(lambda: len(assistant.messages) == 2)
 
 
 def test_each_command_is_one_event_but_is_done_only_if_that_is_its_action(box, broker):
@@ -167,7 +168,7 @@ def test_each_command_is_one_event_but_is_done_only_if_that_is_its_action(box, b
 
 def test_the_box_goes_unavailable_when_deaf_or_dead(box, broker):
     def shows(listening, words):
-        until(lambda: (last := health.payloads()[-1:]) and words in last[0])
+        wait_until(lambda: (last := health.payloads()[-1:]) and words in last[0])
         return json.loads(health.payloads()[-1])["listening"] is listening
 
     health = broker.device("specs/box/health")
