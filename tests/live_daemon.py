@@ -1,8 +1,8 @@
 """`specs run` as a real process, on a virtual microphone.
 
-with LiveDaemon(sound_server, write_config(tmp_path, demo_profile)) as daemon:
+with LiveDaemon(server, write_config(tmp_path, demo_profile)) as daemon:
     daemon.wait_for("ready")
-    sound_server.play(scene("lamp on").audio)
+    server.play(scene("lamp on").audio)
     daemon.wait_for("command", command="lamp on")
 """
 
@@ -81,6 +81,9 @@ class LiveDaemon:
 
     def of(self, kind):
         return [event for event in list(self.events) if event["type"] == kind]
+
+    def commands(self):
+        return [event["command"] for event in self.of("command")]
 
     def wait_for(self, kind, **fields):
         """The next event of this type and with these fields, after the last of the type that was waited for."""

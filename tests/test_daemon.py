@@ -52,10 +52,6 @@ def wait_for_quiet(daemon):
     wait_until(lambda: np.abs(daemon.server.speaker()[-RATE // 3 :]).max() < 0.02)
 
 
-def commands(daemon):
-    return [event["command"] for event in daemon.of("command")]
-
-
 def test_speech_reaches_a_plain_subscriber_within_700_ms_of_its_end(daemon, scene):
     subscriber, delays = daemon.subscribe(), []
     while len(delays) < 3 and min(delays, default=1) > 0.7:  # a busy machine gets another go
@@ -133,7 +129,7 @@ def test_a_switch_confirms_a_command(daemon, specs):
 def test_an_urgent_call_can_be_cancelled_by_voice_before_it_is_sent(daemon, scene):
     daemon.server.play(scene("alarm", 1.5, "cancel", margin_s=0.5).audio)
     assert daemon.wait_for("call_started")["id"] == daemon.wait_for("call_ended")["id"]
-    assert commands(daemon) == [] and daemon.status().calls == ()
+    assert daemon.commands() == [] and daemon.status().calls == ()
 
 
 def test_calling_again_skips_the_window_and_is_a_new_call_once_the_first_was_sent(daemon):
@@ -221,7 +217,7 @@ def test_malformed_and_oversized_requests_are_refused_and_harm_nothing(daemon):
             assert json.loads(control.recv())["type"] == "refused"
         control.send(b'{"type": "say", "command": "lamp on"}' + b" " * 1_000_000)
         daemon.wait_a_beat()
-    assert daemon.status().state == "listening" and commands(daemon) == []
+    assert daemon.status().state == "listening" and daemon.commands() == []
 
 
 def test_systemd_hears_ready_and_the_watchdog_only_while_audio_is_processed(tmp_path, demo_profile):

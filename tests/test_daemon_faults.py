@@ -6,14 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 from live_daemon import COMMANDS, LiveDaemon, write_config
 from sound_server import SoundServer, wait_until
 
-from specs_daemon import recorder
+from specs_daemon import config, events, recorder
 from specs_daemon.bus import client, requests
+from specs_daemon.daemon.loop import serve
 from specs_daemon.profile.store import Profile
 from specs_daemon.units import RATE
 
@@ -33,10 +35,6 @@ def daemon(tmp_path, own_profile):
         yield live
 
 
-def commands(daemon):
-    return [event["command"] for event in daemon.of("command")]
-
-
 def test_unplugging_mid_word_gives_no_command_and_listening_resumes_within_5_s(daemon, scene):
     spoken = scene("lamp on", margin_s=0.5)
     daemon.server.play(spoken.audio[: int((spoken.spoken[1].start + 0.15) * RATE)])
@@ -51,7 +49,7 @@ def test_unplugging_mid_word_gives_no_command_and_listening_resumes_within_5_s(d
     daemon.server.wait_for_cue("ready")
     daemon.server.play(scene("on", "lamp off", margin_s=0.5).audio)
     daemon.wait_for("command")
-    assert commands(daemon) == ["lamp off"]
+    assert daemon.commands() == ["lamp off"]
 
 
 def test_a_muted_microphone_is_announced_and_stops_the_heartbeat(daemon, specs):
@@ -78,7 +76,39 @@ def test_under_overload_old_audio_is_dropped_and_no_late_command_fires(daemon, s
     daemon.server.wait_for_cue("fault")
     daemon.server.play(scene("lamp off", margin_s=0.8).audio)
     daemon.wait_for("command")
-    assert commands(daemon) == ["lamp off"]
+    assert daemon.commands() == ["lamp off"]
+
+
+def test_a_spoken_command_that_is_past_its_expiry_is_dropped_and_the_user_hears_so(
+    tmp_path, demo_profile, scene, monkeypatch
+):
+    def stall_after_a_phrase(event):
+        """As a full pipe to the log would, between hearing a command and sending it."""
+        happened.append(event)
+        if isinstance(event, events.PhraseHeard):
+            time.sleep(settings.expiry)
+
+    def first(kind):
+        return next((event for event in list(happened) if isinstance(event, kind)), None)
+
+    settings = config.load(write_config(tmp_path, demo_profile, f"expiry: 1\n{COMMANDS}"))
+    happened, stop = [], threading.Event()
+    loop = threading.Thread(target=serve, args=(settings.file, False, stall_after_a_phrase, stop.is_set))
+    with SoundServer() as server, client.Subscriber.commands(settings) as commands:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        loop.start()
+        try:
+            wait_until(lambda: first(events.Ready), 180)
+            wait_until(lambda: commands.socket.poll(0) or client.ask(settings, requests.GetStatus(), 30).subscribed)
+            server.play(scene("lamp on").audio)
+            outcome = wait_until(lambda: first(events.Dropped | events.Command))
+            assert outcome == events.Dropped("lamp on", "the box was too busy to send it in time", t=outcome.t)
+            server.wait_for_cue("failed")
+            assert not commands.socket.poll(0) and "heard" not in server.cues()
+        finally:
+            stop.set()
+            loop.join()
 
 
 def test_a_request_that_gave_up_on_a_frozen_daemon_never_acts(daemon):
@@ -89,7 +119,7 @@ def test_a_request_that_gave_up_on_a_frozen_daemon_never_acts(daemon):
             client.ask(daemon.config, request, timeout_s=0.5)
     daemon.process.send_signal(signal.SIGCONT)
     daemon.wait_a_beat()
-    assert "lamp on" not in commands(daemon) and daemon.status().calls
+    assert "lamp on" not in daemon.commands() and daemon.status().calls
 
 
 def test_a_call_that_repeats_quickly_leaves_time_to_listen_between_its_sirens(daemon):
@@ -108,7 +138,7 @@ def test_old_audio_that_the_sound_server_delivers_late_is_no_command(daemon, sce
         os.kill(pid, signal.SIGCONT)
     daemon.wait_for("fault")
     daemon.wait_a_beat()
-    assert commands(daemon) == []
+    assert daemon.commands() == []
 
 
 def test_an_urgent_call_keeps_one_id_through_a_kill_until_a_person_ends_it(daemon, specs):
