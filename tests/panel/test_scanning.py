@@ -23,12 +23,11 @@ class Switch:
     def __init__(self, page, link, kind):
         self.page, self.kind, self.presses = page, kind, 0
         page.add_init_script(f"localStorage.prefs ??= {json.dumps(json.dumps({'stepMs': STEP_MS}))}")
-        page.clock.install()
+        page.clock.pause_at(time.time() + 3600)  # before the page opens, so that it sees no jump
         with page.expect_websocket() as opened:
             page.goto(link)
         self._socket, self._silent_ms = opened.value, 6000
         press(page, "Settings")
-        page.clock.pause_at(time.time() + 5)
         page.get_by_label(kind).click()
 
     def press(self):
@@ -72,6 +71,35 @@ def test_one_switch_gives_a_command_answers_its_question_and_ends_a_call(page, b
     wait_until(lambda: not box.daemon.status().calls)
 
 
+def test_pressing_again_and_again_does_not_end_ones_own_call(page, box):
+    switch = Switch(page, box.panel.link, "Space or Enter")
+    box.daemon.ask(Say("alarm"))
+    end = named(page, "button", "End the call")
+    expect(end).to_be_visible()
+    switch.wait(STEP_MS // 2)
+    switch.choose(named(page, "link", "Settings"))  # which starts a new round
+    for _ in range(4):
+        switch.wait(STEP_MS // 2)
+        assert not end.evaluate(HIGHLIGHT)
+        switch.press()
+    expect(page.get_by_label("7 s")).to_be_checked()
+    press(page, "End the call")
+    wait_until(lambda: not box.daemon.status().calls)
+
+
+@pytest.mark.parametrize("kind", ["Space or Enter", "Anywhere on the screen"])
+def test_the_switch_cannot_turn_itself_off_but_a_touch_on_the_choice_can(page, box, kind):
+    switch, off = Switch(page, box.panel.link, kind), page.get_by_label("Off", exact=True)
+    switch.choose(off)
+    expect(page.locator("#notice")).to_contain_text("could lock you out")
+    expect(page.get_by_label(kind)).to_be_checked()
+    switch.wait(STEP_MS // 2)
+    off.click()
+    page.clock.run_for(STEP_MS)
+    expect(off).to_be_checked()
+    expect(page.locator("[data-scanned]")).to_have_count(0)
+
+
 def test_one_switch_types_into_a_text_box(page, audit, box):
     switch = Switch(page, box.panel.link, "Space or Enter")
     switch.choose(named(page, "link", "Words"))
@@ -90,7 +118,7 @@ def test_a_shaky_double_press_is_one_press_and_an_idle_highlight_rests_until_the
     expect(lit).to_have_attribute("aria-label", "One-switch scanning")
     switch.press()
     switch.press()
-    expect(lit).to_contain_text("Your switch")
+    expect(lit).to_contain_text("Time on each step")
     for _ in range(30):
         switch.wait(STEP_MS)
     expect(lit).to_have_count(0)

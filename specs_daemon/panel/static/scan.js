@@ -2,9 +2,12 @@
 // or uses the highlighted control. A group that has been gone through with no press is left again.
 
 import { openKeyboard } from "./keyboard.js";
-import { changes, prefer, prefs } from "./store.js";
+import { changes, prefer, prefs, set } from "./store.js";
 
 const CONTROLS = "a[href], button, input";
+// "End the call" comes last, so that pressing again and again in distress does not end one's own call.
+const PARTS = ["#alerts > :not(.bad)", "main", "#notice", "nav", "#alerts > .bad"];
+const BY_HAND = "The switch cannot change this, or one slip could lock you out. Touch the choice while it is lit.";
 const MOST_STEPS = 8; // a longer run is split into groups
 const IDLE_ROUNDS = 3; // then the highlight rests until the next press
 const TREMOR_MS = 400; // presses closer than this are one press
@@ -37,7 +40,7 @@ const isText = (element) => element.matches("input[type=text]");
 
 function begin() {
   const dialog = document.querySelector("dialog[open]");
-  const roots = dialog ? [dialog] : ["#alerts", "main", "#notice", "nav"].map((name) => document.querySelector(name));
+  const roots = dialog ? [dialog] : PARTS.flatMap((part) => [...document.querySelectorAll(part)]);
   enter(roots.flatMap(stopsOf));
 }
 
@@ -97,7 +100,8 @@ function highlight(elements) {
   for (const element of [elements.at(-1), first]) element.scrollIntoView({ block: "nearest" });
 }
 
-function press() {
+/** `touched` is what lay under the finger, if the screen is the switch. */
+function press(touched) {
   const [now, before] = [performance.now(), pressedAt];
   pressedAt = now;
   if (now - before < TREMOR_MS) return;
@@ -109,6 +113,8 @@ function press() {
   if (!element?.isConnected) return rescan();
   wait(1.5); // on the same control, which is often wanted again
   if (isText(element)) openKeyboard(element, rescan);
+  else if (element.closest("[data-by-hand]") && !element.closest("label")?.contains(touched))
+    set({ notice: { tone: "warn", text: BY_HAND } });
   else if (element.matches(CONTROLS)) element.click();
   else scrollBy(0, innerHeight * 0.7);
   if (!element.isConnected || document.querySelector("dialog[open]")) rescan();
@@ -125,7 +131,7 @@ function onKey(event) {
   const theirs = helping() && (tabbed || isText(event.target));
   if ([" ", "Enter"].includes(event.key) && !theirs) {
     event.preventDefault();
-    if (event.type === "keydown" && !event.repeat) press();
+    if (event.type === "keydown" && !event.repeat) press(null);
   } else if (event.type === "keydown") {
     tabbed = true;
     if (event.key === "Escape") prefer({ scan: "off" });
@@ -138,7 +144,7 @@ function onPointer(event) {
   if (prefs.scan === "screen") {
     event.preventDefault();
     event.stopPropagation();
-    if (event.type === "pointerdown") press();
+    if (event.type === "pointerdown") press(event.target);
   } else if (event.type === "pointerdown") {
     tabbed = false;
     giveWay();

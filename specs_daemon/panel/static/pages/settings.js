@@ -9,7 +9,8 @@ const SWITCHES = [
   ["key", "Space or Enter"],
   ["screen", "Anywhere on the screen"],
 ];
-const STEPS = [600, 1000, 1500, 2500, 4000, 7000].map((ms) => [ms, `${ms / 1000} s`]);
+// Slowest first, so that stray presses choose a pace at which they can be put right.
+const STEPS = [7000, 4000, 2500, 1500, 1000, 600].map((ms) => [ms, `${ms / 1000} s`]);
 
 const links = resource("links");
 
@@ -20,8 +21,12 @@ export const settings = {
     card(
       "One-switch scanning",
       quiet("A highlight moves from group to group. Press to enter a group, and again to choose. Escape turns it off."),
-      choice("Your switch", SWITCHES, prefs.scan, (scan) => prefer({ scan })),
       choice("Time on each step", STEPS, prefs.stepMs, (stepMs) => prefer({ stepMs })),
+      h(
+        "div",
+        { "data-by-hand": true },
+        choice("Your switch", SWITCHES, prefs.scan, (scan) => prefer({ scan })),
+      ),
     ),
     card(
       "Recording",
