@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 from collections.abc import AsyncGenerator
 
 import msgspec
@@ -15,11 +16,17 @@ class Board:
         self._loop = asyncio.get_running_loop()
         self._parts: dict[str, bytes] = {}
         self._viewers: set[asyncio.Event] = set()
+        self._prompters: set[object] = set()
+        self.prompting = threading.Event()  # set while some page has a recording's prompts on its screen
 
     @property
     def watched(self) -> bool:
         """Whether any page is open."""
         return bool(self._viewers)
+
+    def note_prompts(self, page: object, shown: bool) -> None:
+        (self._prompters.add if shown else self._prompters.discard)(page)
+        (self.prompting.set if self._prompters else self.prompting.clear)()
 
     def post(self, part: str, value: object) -> None:
         if not self._loop.is_closed():

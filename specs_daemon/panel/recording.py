@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import logging
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from queue import SimpleQueue
@@ -28,8 +27,6 @@ from specs_daemon.profile.intake import inspect
 from specs_daemon.profile.manifest import Take
 from specs_daemon.profile.store import Profile
 from specs_daemon.recorder import record
-
-UNWATCHED_S = 5.0  # with no page open for this long, nobody can see the prompts
 
 Order = Literal["rest", "go", "redo", "finish"]
 
@@ -111,19 +108,20 @@ class Sitting(ABC):
             return "rest"
 
     def _listen(self, session: Prompter[Any]) -> Order:
-        seen = time.monotonic()
+        """Only while the prompts are on a screen, or whatever is said in the room would become a take."""
+        self._board.prompting.wait()
         with record(self._config) as recorder:
             while not session.over:
                 recorder.prompt = self.shown.word
-                news = [step for step in session.feed(recorder.read()) if not isinstance(step, Prompt)]
+                samples = recorder.read()
+                if not self._board.prompting.is_set():
+                    return "rest"
+                news = [step for step in session.feed(samples) if not isinstance(step, Prompt)]
                 for step in news:
                     self._note(step)
                 if session.complete or (self.shown.paced and news):
                     return "rest"
                 self._show(phase="listening" if session.prompt else "preparing", speaking=session.speaking)
-                seen = time.monotonic() if self._board.watched else seen
-                if time.monotonic() - seen > UNWATCHED_S:
-                    return "rest"
                 if not self._orders.empty() and (order := self._orders.get()) != "go":
                     return order
         self._show(sentence="It was quiet for a while, so the recording is resting. Nothing is lost.", good=True)

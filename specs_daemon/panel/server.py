@@ -128,9 +128,10 @@ class Panel:
         await socket.prepare(request)
         sending = asyncio.create_task(self._send_news(request, socket))
         try:
-            async for _ in socket:
-                pass
+            async for message in socket:
+                self._board.note_prompts(socket, message.data == "prompts")
         finally:
+            self._board.note_prompts(socket, False)
             sending.cancel()
         return socket
 

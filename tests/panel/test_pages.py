@@ -7,6 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 from sound_server import wait_until
 
+from specs_daemon.audio.effects import transpose
 from specs_daemon.bus.requests import Say
 from specs_daemon.coach.practice import history
 
@@ -70,6 +71,22 @@ def test_the_persons_own_command_is_not_ignored_as_nothing(page, box, demo_takes
     assert "" not in box.profile.manifest().kept
 
 
+def test_a_visitors_command_becomes_a_sound_to_ignore_and_the_persons_still_works(page, box, scene):
+    visitor, last = transpose(scene("lamp on").audio, 1.13), card(page, "Last command").get_by_role("status")
+    page.goto(box.panel.link)
+    box.server.play(visitor)
+    expect(last).to_contain_text("lamp onDone")
+    box.daemon.forget()
+    press(page, "Correct a mistake")
+    page.get_by_role("button", name='That was nothing Heard "lamp on".').first.click()
+    expect(page.locator("#notice")).to_contain_text('The sound that was taken for "lamp on" will be ignored.')
+    box.daemon.wait_for("loaded")
+    box.server.play(np.concatenate([visitor, scene("lamp off").audio]))
+    expect(last).to_contain_text("lamp offDone")
+    assert [event["command"] for event in box.daemon.of("command")] == ["lamp off"]
+    box.panel.ask("roll_back", change=box.profile.manifest().kept[""][-1].added)
+
+
 def test_a_take_is_played_without_being_obeyed_then_removed_and_restored(page, audit, box, demo_takes):
     page.goto(box.panel.link)
     press(page, "Words")
@@ -125,6 +142,22 @@ def test_practice_waits_for_a_press_gives_feedback_and_switches_nothing_on(page,
     assert len(history(box.profile)) == 1 and len(box.daemon.of("command")) == commands
 
 
+def test_talk_is_not_kept_as_a_take_once_the_prompts_have_left_the_screen(page, box, scene):
+    before = box.profile.manifest().takes
+    page.goto(box.panel.link)
+    for name in ("Words", "up 3 takes", "Record more takes"):
+        press(page, name)
+    expect(page.locator("#state")).to_have_text("Recording")
+    press(page, "Now")
+    expect(page.locator("#state")).to_have_text("Listening")
+    box.server.play(scene("lamp on").audio)
+    expect(card(page, "Last command").get_by_role("status")).to_contain_text("lamp onDone")
+    press(page, "Go back to it")
+    press(page, "Finish now")
+    expect(card(page, "Finished")).to_contain_text("Nothing was recorded.")
+    assert box.profile.manifest().takes == before
+
+
 def test_closing_the_page_in_a_recording_gives_the_commands_back(page, box):
     page.goto(box.panel.link)
     press(page, "Words")
@@ -145,8 +178,11 @@ def test_closing_the_page_in_a_recording_gives_the_commands_back(page, box):
 
 def test_a_command_is_added_by_keyboard_alone_reaches_the_daemon_and_is_removed(page, audit, box):
     def tab_to(control):
-        while not control.evaluate("(element) => element === document.activeElement"):
+        for _ in range(100):
+            if control.evaluate("(element) => element === document.activeElement"):
+                break
             page.keyboard.press("Tab")
+        expect(control).to_be_focused()
 
     before = box.file.read_text()
     page.goto(box.panel.link)

@@ -15,11 +15,15 @@ export const changes = new EventTarget();
 // The key stays in the address, so that a bookmark or a home-screen icon works. A browser never sends that part.
 const key = /^#\w+$/.test(location.hash) ? location.hash.slice(1) : (localStorage.key ?? "");
 const pending = new Set();
+let tellView = () => {};
 
 export function set(fields = {}) {
   Object.assign(state, fields);
   changes.dispatchEvent(new Event("state"));
+  tellView();
 }
+
+document.addEventListener("visibilitychange", () => tellView());
 
 export function prefer(fields) {
   localStorage.prefs = JSON.stringify(Object.assign(prefs, fields));
@@ -104,6 +108,12 @@ function follow() {
     };
     let silence = setTimeout(abandon, SILENCE_MS);
     let blank = { sitting: null, log: [] }; // a restarted server has neither
+    let told;
+    // The box records only while its prompts can be seen.
+    tellView = () => {
+      const view = state.route.get("page") === "sitting" && !document.hidden ? "prompts" : "other";
+      if (socket.readyState === WebSocket.OPEN && view !== told) socket.send((told = view));
+    };
     socket.onclose = ended;
     socket.onmessage = ({ data }) => {
       clearTimeout(silence);
