@@ -84,7 +84,7 @@ def advise(profile: Profile, config: Config | None = None) -> Advice:
         flaws = dict(zip(whole[word], map(inspect, audio[word]), strict=True))
         for take in manifest.kept[word]:
             if flaw := flaws.get(take, DAMAGED):
-                problems.setdefault(take, flaw.problem)
+                problems[take] = flaw.problem  # which explains it, if it is also odd
     doubtful = [_doubtful(take, manifest.kept[take.word].index(take) + 1, why) for take, why in problems.items()]
     try:
         book, unfit = Phrasebook(config, model.words) if config else None, None

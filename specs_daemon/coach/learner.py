@@ -66,8 +66,8 @@ def follow(config: Config) -> None:
                 if isinstance(event, PhraseHeard):
                     _offer(lessons, configuration.load(config.file), event)
                 lessons.note(event)
-                if due := lessons.due(event.t):
-                    _learn(Profile(config.profile), due)
+                if (due := lessons.due(event.t)) and not _learn(Profile(config.profile), due):
+                    lessons.skip_rest()
             except SpecsError as error:
                 log.warning("Nothing was learned. %s", error)
 
@@ -82,11 +82,12 @@ def _offer(lessons: Lessons, config: Config, phrase: PhraseHeard) -> None:
                 lessons.offer(Lesson(phrase, clips(sound)))
 
 
-def _learn(profile: Profile, lessons: list[Lesson]) -> None:
+def _learn(profile: Profile, lessons: list[Lesson]) -> bool:
     from specs_daemon.coach.learning import learn
 
     if words := learn(profile, lessons):
         log.info("Learned a take of: %s. To undo it: specs takes %s --changes", ", ".join(words), profile.quoted)
+    return bool(words)
 
 
 if __name__ == "__main__":

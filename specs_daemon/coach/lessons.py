@@ -60,6 +60,10 @@ class Lessons:
         self._waiting, self._rested_at = self._waiting[len(ripe) :], t + REST_S
         return ripe
 
+    def skip_rest(self) -> None:
+        """The last lessons had nothing to teach, so the next need not wait."""
+        self._rested_at = 0.0
+
     def _take_back(self, since: float) -> None:
         self._waiting = [(given, lesson) for given, lesson in self._waiting if given < since]
 

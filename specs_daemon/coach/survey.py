@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from specs_daemon.engine.calibration import nearest_by_word
+from specs_daemon.engine.dtw import Templates
 from specs_daemon.engine.enrolment import checksum
 from specs_daemon.engine.isolated import Isolated
 from specs_daemon.engine.recogniser import Recogniser, Takes
@@ -68,13 +70,30 @@ def _laplacian(weights: np.ndarray) -> np.ndarray:
 
 
 def survey(model: Recogniser, takes: Takes) -> Survey:
-    """Of `takes` in the order of `model.words`. It trains if the model has only been updated with some of them."""
+    """Of `takes` in the order of `model.words`. It trains if a take has gone since the model was fitted."""
     recordings = [take for word in model.words for take in takes[word]]
     labels = np.repeat(np.arange(len(model.words)), [len(takes[word]) for word in model.words])
     if isinstance(model, Isolated):
         described = [model.classifier.describe(find_utterance(take) or whole(take)) for take in recordings]
         return Survey(labels, model.scale(model.classifier.calibrated(described, labels)[1]))
     assert isinstance(model, Specs)
-    if model.fitted.tolist() != [checksum(take) for take in recordings]:
-        model = Specs.train({word: takes[word] for word in model.words})
-    return Survey(labels, model.held_out)
+    sources, fitted = [checksum(take) for take in recordings], model.fitted.tolist()
+    if [source for source in sources if source in fitted] != fitted:
+        return Survey(labels, Specs.train({word: takes[word] for word in model.words}).held_out)
+    return Survey(labels, _with_new_takes(model, np.array(sources), labels))
+
+
+def _with_new_takes(model: Specs, sources: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The projection never saw a take that was added later, so its distances to the others are held out as they are."""
+    old, distances = np.isin(sources, model.fitted), np.full((len(sources), len(model.words)), np.inf)
+    distances[old] = model.held_out
+    frames = {template.source: template.frames for template in model.templates if not template.copy}
+    kept = np.isin(sources, list(frames))  # all but strays
+    templates = Templates([frames[source] for source in sources[kept]])
+    for new in np.flatnonzero(~old):
+        row = np.full(len(sources), np.inf)
+        row[kept] = model.vocabulary.scale(templates.distances(frames[sources[new]]))
+        row[new] = np.inf
+        distances[:, labels[new]] = np.minimum(distances[:, labels[new]], row)
+        distances[new] = nearest_by_word(row, labels)
+    return distances

@@ -7,6 +7,7 @@ from specs_daemon import config
 from specs_daemon.coach.advice import advise, alike_pairs
 from specs_daemon.coach.survey import Survey
 from specs_daemon.dialogue.phrasebook import Phrasebook
+from specs_daemon.methods.specs import Specs
 from specs_daemon.profile.store import Profile
 
 WORDS = ["on", "off", "lamp", "alarm"]
@@ -86,6 +87,14 @@ def test_one_bad_take_among_twenty_is_pointed_out_and_does_no_harm(alice, settin
     with alice.edit() as draft:
         draft.remove(bad.id)
     assert advise(alice, settings).next.action == "nothing"
+
+
+def test_a_take_added_later_is_judged_without_training_again(alice, demo_takes, monkeypatch):
+    with alice.edit() as draft:
+        draft.add("radio", demo_takes["radio"][3])
+        odd = draft.add("lamp", demo_takes["volume"][3])
+    monkeypatch.delattr(Specs, "train")
+    assert [take.id for take in advise(alice).takes] == [odd.id]
 
 
 def test_clipped_noisy_and_damaged_takes_are_pointed_out(alice, demo_takes):

@@ -80,7 +80,7 @@ def test_the_daemon_learns_in_another_process_while_consent_stands(alice, settin
         assert learners() == []
         specs("takes", alice.path, "--learn", "on")
         wait_until(lambda: "Learning from confident commands" in daemon.log())
-        for share in (0.1, 0.2, 0.3):
+        for share in (0, 0.3, 0.4):
             server.play(altered(scene("lamp on").audio, share))
         given = daemon.wait_for("command", command="lamp on")
         wait_until(lambda: "Learned a take" in daemon.log(), MEMORY_S + 120)

@@ -75,6 +75,13 @@ def test_updates_are_spaced_out_and_what_waits_is_bounded():
     assert len(taught(lessons, 101 + REST_S)) == MOST_WAITING
 
 
+def test_a_lesson_that_taught_nothing_does_not_delay_the_next():
+    lessons = after(*said("lamp on", 0), *said("volume up", 20))
+    assert taught(lessons, 61) == ["lamp on"]
+    lessons.skip_rest()
+    assert taught(lessons, 81) == ["volume up"]
+
+
 def test_a_doubtful_or_close_call_is_not_confident_however_keen_the_setting():
     assert is_confident(phrase("on", 0, 4), 0)
     assert not is_confident(phrase("on", 0, 1), 0)
