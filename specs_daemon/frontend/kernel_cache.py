@@ -19,7 +19,10 @@ _load, _save = Cache._load_overload, Cache.save_overload
 
 
 def _load_or_forget(cache: Cache, signature: Any, context: Any) -> Any:
-    rtsys.initialize(context)
+    if cache._py_func.__module__.startswith("specs_daemon."):
+        rtsys.initialize(context)
+    else:
+        context.refresh()  # another library's ufunc goes on to compile a wrapper
     try:
         return _load(cache, signature, context)
     except Exception:  # a damaged pickle fails in many ways
