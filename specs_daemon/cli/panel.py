@@ -8,6 +8,7 @@ import os
 import sys
 
 from specs_daemon import config
+from specs_daemon.cli import tell
 from specs_daemon.errors import SpecsError
 
 
@@ -35,7 +36,7 @@ def main(options: argparse.Namespace) -> None:
 
     def ready() -> None:
         if "NOTIFY_SOCKET" in os.environ:  # other people can read a service's log
-            _tell("The panel is running. Get its link with: specs panel --link")
+            tell("The panel is running. Get its link with: specs panel --link")
         else:
             _show_links(settings)
 
@@ -47,18 +48,14 @@ def _show_links(settings: config.Config) -> None:
 
     from specs_daemon.panel import access
 
-    _tell("Open this link on this box. Whoever has it can use the panel, so keep it private.")
+    tell("Open this link on this box. Whoever has it can use the panel, so keep it private.")
     print(access.local_link(settings), flush=True)
     if not access.Settings.of(settings).tablet:
-        _tell(f'To use a tablet too, add the line "panel: {{tablet: yes}}" to {settings.file}.')
+        tell(f'To use a tablet too, add the line "panel: {{tablet: yes}}" to {settings.file}.')
     elif not (links := access.tablet_links(settings)):
-        _tell("This box is on no network, so a tablet cannot reach it. Connect it, then run: specs panel --link")
+        tell("This box is on no network, so a tablet cannot reach it. Connect it, then run: specs panel --link")
     else:
         for link in links:
-            _tell("\nOn a tablet on the same network, open this link or scan the code:")
+            tell("\nOn a tablet on the same network, open this link or scan the code:")
             print(link, flush=True)
             segno.make_qr(link).terminal(sys.stderr, compact=True)
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)
