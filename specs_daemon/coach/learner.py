@@ -19,7 +19,7 @@ from specs_daemon.errors import SpecsError
 from specs_daemon.events import PhraseHeard
 from specs_daemon.profile.store import Profile
 
-FOLLOWED = ("heartbeat", "phrase", "command", "call_started", "cancelled", "dropped", "asleep")
+FOLLOWED = ("heartbeat", "phrase", "command", "call_started", "cancelled", "dropped", "asleep", "awake", "asked")
 
 log = logging.getLogger(__name__)
 

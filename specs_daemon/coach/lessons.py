@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 CONFIDENT = 3.0  # log odds beyond the threshold, before any sensitivity that the configuration adds
 LEADING_S = 30.0  # how long before a command its wake word, or the phrase that was confirmed, may have been said
-RETRIED_S = 10.0  # a command that changes one word of the last this soon is putting it right
+RETRIED_S = 30.0  # a command that changes one word of the last this soon is putting it right, however slowly
 REST_S = 600.0  # between two updates
 MOST_WAITING = 32
+EFFECTS = (events.Woke, events.Asked, Command, events.CallStarted)
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Lessons:
     """Events in, lessons out. Its clock is the events', and it holds audio in memory only."""
 
     def __init__(self) -> None:
+        self._offered: Lesson | None = None  # until it has an effect: a stray "yes" has none
         self._leading: list[Lesson] = []  # since the last command
         self._waiting: list[tuple[float, Lesson]] = []  # with the time of the command that each led to
         self._last = ""
@@ -37,9 +39,11 @@ class Lessons:
 
     def offer(self, lesson: Lesson) -> None:
         """Call this for a phrase, before the events that follow it are noted."""
-        self._leading = [*self._leading[-2:], lesson]
+        self._offered = lesson
 
     def note(self, event: Event) -> None:
+        if self._offered and isinstance(event, EFFECTS) and event.t == self._offered.phrase.t:
+            self._leading, self._offered = [*self._leading[-2:], self._offered], None
         match event:
             case events.Cancelled() | Command(source="undo") | events.Dropped(command="undo"):
                 self._leading = []

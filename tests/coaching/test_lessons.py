@@ -38,6 +38,7 @@ def test_a_command_is_learned_once_and_only_when_it_can_no_longer_be_undone():
         Command("radio off", "undo", t=60),
         events.Dropped("undo", "it has no opposite", t=60),
         Command("lamp off", t=15),
+        Command("lamp off", t=35),
         Command("radio on", "say", t=15),
     ],
 )
@@ -45,7 +46,7 @@ def test_a_command_that_is_taken_back_or_put_right_teaches_nothing(regret):
     assert taught(after(*said("lamp on", 10), regret), 999) == []
 
 
-@pytest.mark.parametrize("sequel", [Command("lamp off", t=30), Command("volume up", t=12), events.Cancelled(t=75)])
+@pytest.mark.parametrize("sequel", [Command("lamp off", t=45), Command("volume up", t=12), events.Cancelled(t=75)])
 def test_an_unrelated_sequel_does_not_take_a_command_back(sequel):
     assert taught(after(*said("lamp on", 10), sequel), 999) == ["lamp on"]
 
@@ -54,6 +55,11 @@ def test_a_phrase_that_led_to_no_command_teaches_nothing():
     dropped = after(phrase("lamp on", 1), events.Dropped("lamp on", "asleep", t=1), Command("tv on", "say", t=2))
     stale = after(phrase("wake", 1), events.Woke(t=1), Command("tv on", "say", t=50))
     assert taught(dropped, 999) == taught(stale, 999) == []
+
+
+def test_an_overheard_yes_that_answered_nothing_is_not_learned_with_the_next_command():
+    assert taught(after(phrase("yes", 1), *said("lamp on", 5)), 99) == ["lamp on"]
+    assert taught(after(phrase("no", 1), Command("lamp on", "say", t=5)), 99) == []
 
 
 def test_the_wake_word_and_a_yes_are_learned_with_their_command():
