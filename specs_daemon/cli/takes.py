@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from specs_daemon.cli import tell
 from specs_daemon.cli.check import add_profile, locate
 from specs_daemon.coach import takes
 from specs_daemon.config import Config
@@ -63,15 +63,15 @@ def main(options: argparse.Namespace) -> None:
         from specs_daemon.coach.corrections import ignore
 
         ignore(profile, [read_audio(file) for file in options.ignore] or [_record(settings)])
-        _tell("Sounds like that will be ignored.")
+        tell("Sounds like that will be ignored.")
     elif options.learn:
         with profile.edit() as draft:
             draft.allow_learning(options.learn == "on")
-        _tell(CONSENT[options.learn])
+        tell(CONSENT[options.learn])
     elif any(getattr(options, name) is not None for name in CHANGES):
         with takes.editing(profile, own) as draft:
             done = _change(profile, draft, options)
-        _tell(done)
+        tell(done)
     else:
         _list(manifest, options.word)
 
@@ -111,7 +111,7 @@ def _list(manifest: Manifest, word: str | None) -> None:
             print(
                 f"  {take.id[: takes.SHORT_ID]}  {place:>7}  {_when(take.time)}  {take.origin}  {take.source}".rstrip()
             )
-    _tell(f"Learning from commands is {'on' if manifest.may_learn else 'off'}.")
+    tell(f"Learning from commands is {'on' if manifest.may_learn else 'off'}.")
 
 
 def _record(settings: Config | None) -> Audio:
@@ -121,7 +121,7 @@ def _record(settings: Config | None) -> Audio:
 
     with record(settings) as recorder:
         blocks = [recorder.read()]
-        _tell(f'Recording {IGNORED_S} seconds from "{recorder.name}". Make the sound a few times, and do not speak.')
+        tell(f'Recording {IGNORED_S} seconds from "{recorder.name}". Make the sound a few times, and do not speak.')
         while sum(map(len, blocks)) < IGNORED_S * RATE:
             blocks.append(recorder.read())
     audio = np.concatenate(blocks)
@@ -130,7 +130,3 @@ def _record(settings: Config | None) -> Audio:
 
 def _when(moment: float | None) -> str:
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)) if moment else ""
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)
