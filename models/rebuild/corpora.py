@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 import soxr
 
-RATE = 16_000
+from specs_daemon.units import RATE
 
 
 def load(path: Path) -> np.ndarray:

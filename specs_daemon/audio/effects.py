@@ -75,7 +75,7 @@ def whisper(audio: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def synthetic_room(rng: np.random.Generator, decay_s: float, direct_db: float) -> np.ndarray:
-    """An impulse response that falls 60 dB in `decay_s`, highs first, with its direct sound `direct_db` over the rest."""
+    """A response that falls 60 dB in `decay_s`, highs first, with its direct sound `direct_db` over the rest."""
     time = np.arange(int(min(decay_s, 0.7) * RATE)) / RATE
     noise = rng.standard_normal(len(time)) * (rng.random(len(time)) < 0.02 + (time / rng.uniform(0.01, 0.06)) ** 2)
     lows = np.convolve(noise, np.hanning(9) / 2.5, "same")
