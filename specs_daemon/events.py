@@ -24,7 +24,7 @@ class PhraseHeard(Event, tag="phrase", frozen=True):
 
     words: tuple[str, ...]
     spans: tuple[tuple[float, float], ...]  # each word's start and end
-    score: float  # log odds beyond the threshold: 0 is barely accepted, and 3 or more is confident
+    score: float  # log odds beyond the threshold: 0 is barely accepted
     rival: tuple[str, ...] | None = None
 
 

@@ -13,7 +13,7 @@ from specs_daemon.events import Command, Event, PhraseHeard
 if TYPE_CHECKING:
     from specs_daemon.frontend.frames import Audio
 
-CONFIDENT = 3.0  # log odds beyond the threshold, before any sensitivity that the configuration adds
+CONFIDENT = 1.5  # log odds beyond the threshold, before any sensitivity that the configuration adds
 LEADING_S = 30.0  # how long before a command its wake word, or the phrase that was confirmed, may have been said
 RETRIED_S = 30.0  # a command that changes one word of the last this soon is putting it right, however slowly
 REST_S = 600.0  # between two updates
