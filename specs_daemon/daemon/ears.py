@@ -17,6 +17,7 @@ STIR_DB = 4.0  # over the quietest recent level
 TALK_DB = 12.0
 FLOOR_RISE_DB = 2.0  # a second
 CALM_AFTER_S, PAUSE_AFTER_S = 1.0, 0.18
+FRESH_S = 2.5  # a sound that goes on longer is a television or a conversation, more often than a word
 MUTED = "The microphone is muted: it gives only silence. Check its mute button, and its level in alsamixer."
 
 
@@ -27,7 +28,7 @@ class Ears:
         self.problem: str | None = None
         self.alive = False  # whether it has given real sound since it was opened, and still does
         self.level_db = SILENCE_DB
-        self._retry_at = self._flat_s = self._calm_s = 0.0
+        self._retry_at = self._flat_s = self._calm_s = self._stirred_s = 0.0
         self._floor_db, self._pause_s = 0.0, math.inf
 
     @property
@@ -35,9 +36,13 @@ class Ears:
         return self.microphone.name if self.microphone else ""
 
     @property
-    def calm(self) -> bool:
-        """Whether nothing has stirred lately, so that no decision can be due."""
-        return self._calm_s >= CALM_AFTER_S
+    def stirred(self) -> bool:
+        """Whether anything has sounded lately. If not, no decision can be due."""
+        return self._calm_s < CALM_AFTER_S
+
+    @property
+    def freshly_stirred(self) -> bool:
+        return self.stirred and self._stirred_s < FRESH_S
 
     @property
     def talking(self) -> bool:
@@ -75,6 +80,7 @@ class Ears:
         self.level_db = max(SILENCE_DB, 10 * math.log10(max(power, 1e-30)))
         self._floor_db = max(QUIETEST_ROOM_DB, min(self.level_db, self._floor_db + FLOOR_RISE_DB * seconds))
         self._calm_s = 0.0 if self.level_db > self._floor_db + STIR_DB else self._calm_s + seconds
+        self._stirred_s = self._stirred_s + seconds if self.stirred else 0.0
         self._pause_s = 0.0 if self.level_db > self._floor_db + TALK_DB else self._pause_s + seconds
         if self.level_db > SILENCE_DB:
             self.problem, self.alive, self._flat_s = None, True, 0.0

@@ -23,6 +23,7 @@ from specs_daemon.pipeline import Pipeline
 from specs_daemon.units import RATE
 
 BEAT_S = 1.0
+EXPECT_S = 7.0  # after one of the user's words, in which another is likely
 OVERLOADED_S = 30.0  # how long the fault stands after audio was last dropped
 OVERLOADED = "The box could not keep up, and dropped some sound. If this goes on, close other programs."
 
@@ -36,7 +37,7 @@ class Hearing:
         self._source: object = None  # the microphone that the pipeline last heard
         self._ready = self.started = False
         self._owes_cue = True  # whether the user has yet to hear "ready"
-        self._beat_at = self._lost_at = 0.0
+        self._beat_at = self._lost_at = self._expect_until = 0.0
 
     @property
     def t(self) -> float:
@@ -56,8 +57,9 @@ class Hearing:
 
     @property
     def alert(self) -> bool:
-        """Whether each block should be taken as it arrives."""
-        return not self.ears.calm or self.lease.prompt is not None
+        """Whether each block should be taken as it arrives. Waking for each costs several times the work on it."""
+        expected = self.ears.stirred and self.t < self._expect_until
+        return self.ears.freshly_stirred or expected or self.lease.prompt is not None
 
     def unix_time(self, t: float) -> float:
         """When the audio at `t` was captured."""
@@ -95,6 +97,8 @@ class Hearing:
             if self.pipeline:
                 self.pipeline.ignore(max(self.t, self._t_at(start)), max(self.t, self._t_at(end)))
         happened = self._feed(self.pipeline, captured, now) if self.pipeline else []
+        if any(isinstance(event, events.WordHeard) for event in happened):
+            self._expect_until = self.t + EXPECT_S
         if captured:
             self.lease.offer(captured.audio)
         if captured and metered:

@@ -24,7 +24,7 @@ from specs_daemon.daemon.report import Report
 from specs_daemon.errors import SpecsError
 from specs_daemon.events import Call, Command, Event, Status
 
-DOZE_MS = 250  # in a calm room audio is taken this seldom, which is sooner than any new word can need a decision
+DOZE_MS = 250  # unless it is alert, audio is taken this seldom: sooner than a word in a calm room can be decided
 WATCH_S = 1.0
 
 
