@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from specs_daemon import config, events
 from specs_daemon.profile.store import Profile
+from specs_daemon.wording import counted
 
 if TYPE_CHECKING:
     from specs_daemon.coach.advice import Advice
@@ -27,7 +28,7 @@ def main(options: argparse.Namespace) -> None:
         return print(events.encode(advice).decode())
     width = max(len(report.word) for report in advice.words)
     for report in advice.words:
-        takes = f"{report.takes} take{'s' * (report.takes != 1)}"
+        takes = counted(report.takes, "take")
         print(f"{report.grade:<7}  {takes:>8}  {report.word:<{width}}  {report.remark}")
     return print("", *findings(advice), sep="\n")
 

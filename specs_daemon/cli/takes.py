@@ -102,7 +102,7 @@ def _change(profile: Profile, draft: Draft, options: argparse.Namespace) -> str:
 
 
 def _list(manifest: Manifest, word: str | None) -> None:
-    wanted = None if word is None else takes.spelt(manifest, word)
+    wanted = None if word is None else manifest.known(word)
     for name in dict.fromkeys(take.word for take in manifest.takes if wanted in (None, take.word)):
         print(name or "(sounds to ignore)")
         kept = manifest.kept.get(name, [])

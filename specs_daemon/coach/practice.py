@@ -17,7 +17,6 @@ import msgspec
 from msgspec import Struct
 
 from specs_daemon.coach.advice import Advice, advise
-from specs_daemon.coach.takes import spelt
 from specs_daemon.engine.recogniser import Verdict
 from specs_daemon.errors import SpecsError
 from specs_daemon.frontend.frames import Audio
@@ -73,7 +72,7 @@ def history(profile: Profile) -> list[Sitting]:
 def plan(profile: Profile, words: Sequence[str] = (), advice: Advice | None = None) -> list[str]:
     """The prompts, from `words` or from all. The weakest, and those missed last time, come most often."""
     manifest, past = profile.manifest(), history(profile)
-    wanted = [spelt(manifest, word) for word in words]
+    wanted = [manifest.known(word) for word in words]
     missed = past[-1].missed if past else ()
     need = {
         report.word: (1.2 - report.strength + 0.4 * (report.word in missed)) ** 2

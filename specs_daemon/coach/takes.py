@@ -66,13 +66,6 @@ def find(profile: Profile, name: str) -> Take:
     return found[0]
 
 
-def spelt(manifest: Manifest, word: str) -> str:
-    """`word` as the profile spells it."""
-    if (spelling := manifest.spelling(word)) not in manifest.words:
-        raise SpecsError(f'There is no word "{word}". The words are: {", ".join(manifest.words)}')
-    return spelling
-
-
 def changes(manifest: Manifest) -> list[Change]:
     """Those that can be rolled back, oldest first."""
     numbers = {take.added if take.removed is None else take.removed for take in manifest.takes}

@@ -85,11 +85,11 @@ class Draft:
 
     def remove_word(self, word: str) -> None:
         """Remove each of its takes. Rolling this change back restores them."""
-        for take in self.manifest.takes_of(self._word(word)):
+        for take in self.manifest.takes_of(self.manifest.known(word)):
             self.remove(take.id)
 
     def rename(self, word: str, name: str) -> None:
-        old, name = words.key(self._word(word)), checked_name(name)
+        old, name = words.key(self.manifest.known(word)), checked_name(name)
         if words.key(name) != old and self.manifest.takes_of(name):
             raise SpecsError(f'There is already a word "{name}". Choose another name, or remove that word first.')
         self._alter(lambda take: words.key(take.word) == old, word=name)
@@ -115,11 +115,6 @@ class Draft:
         if take := self.manifest.find(take_id):
             return take
         raise SpecsError(f"There is no take {take_id}. List them with: specs takes")
-
-    def _word(self, word: str) -> str:
-        if (spelling := self.manifest.spelling(word)) in self.manifest.words:
-            return spelling
-        raise SpecsError(f'There is no word "{word}". The words are: {", ".join(self.manifest.words)}')
 
     def _alter(self, chosen: Callable[[Take], bool], **fields: Any) -> None:
         self._set(takes=tuple(replace(take, **fields) if chosen(take) else take for take in self.manifest.takes))

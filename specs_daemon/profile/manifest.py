@@ -58,6 +58,12 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         wanted = words.key(word)
         return next((known for known in self.kept if words.key(known) == wanted), words.tidy(word))
 
+    def known(self, word: str) -> str:
+        """The `spelling` of a word that must be in use."""
+        if (spelling := self.spelling(word)) not in self.words:
+            raise SpecsError(f'There is no word "{word}". The words are: {", ".join(self.words)}')
+        return spelling
+
     def takes_of(self, word: str) -> list[Take]:
         return self.kept.get(self.spelling(word), [])
 
