@@ -141,12 +141,9 @@ def strays(scaled: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return stray & (np.bincount(labels, ~stray)[labels] >= 3)
 
 
-def new_template(audio: Audio, label: int, matrix: np.ndarray, unusual: bool) -> Template:
-    recording = Recording.of(audio)
+def new_template(recording: Recording, label: int, source: int, matrix: np.ndarray, unusual: bool) -> Template:
     steps = word_steps(recording, unusual)
-    return Template(
-        project(features(recording.rows, steps), matrix), label, checksum(audio), 0, notes(recording.rows, steps)
-    )
+    return Template(project(features(recording.rows, steps), matrix), label, source, 0, notes(recording.rows, steps))
 
 
 def sounds_to_ignore(recordings: Sequence[Audio], matrix: np.ndarray, unusual: bool) -> list[Frames]:

@@ -51,10 +51,8 @@ def _discriminant(mean: np.ndarray, total: np.ndarray, within: np.ndarray) -> np
 def fit(examples: Sequence[Example]) -> tuple[np.ndarray, list[np.ndarray]]:
     """The projection, and for each fold one that never saw how the takes of that fold differ from the others."""
     labels = sorted({example.label for example in examples})
-    frames, share = (
-        np.concatenate([example.features for example in examples]),
-        PRIOR_WORDS / (PRIOR_WORDS + len(labels)),
-    )
+    frames = np.concatenate([example.features for example in examples])
+    share = PRIOR_WORDS / (PRIOR_WORDS + len(labels))
     mean = (1 - share) * frames.mean(axis=0) + share * _talk()[0]
     total = (1 - share) * (frames.T @ frames) / len(frames) + share * _talk()[1] - np.outer(mean, mean)
     scatter, counts = np.zeros((FOLDS, FOLDS, len(mean), len(mean))), np.zeros((FOLDS, FOLDS))

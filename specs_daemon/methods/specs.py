@@ -68,9 +68,10 @@ class Specs(Recogniser):
                 if not enrolment.is_another_word(seen[source][label], seen[source].min()):
                     return None
             else:
-                if Recording.of(take).understood() < enrolment.UNDERSTOOD and not self.unusual:
+                recording = Recording.of(take)
+                if recording.understood() < enrolment.UNDERSTOOD and not self.unusual:
                     return None
-                templates.append(enrolment.new_template(take, label, self.matrix, self.unusual))
+                templates.append(enrolment.new_template(recording, label, source, self.matrix, self.unusual))
         if len({template.label for template in templates if not template.copy}) < len(self.words):
             return None
         ignored = enrolment.sounds_to_ignore(takes.get(IGNORED, ()), self.matrix, self.unusual)
