@@ -12,7 +12,7 @@ from benchmarks.home import LARGE, ROOMS, Home, Speaker
 from specs_daemon import config
 from specs_daemon.audio.capture import BLOCK_S
 from specs_daemon.audio.effects import gain
-from specs_daemon.daemon.loop import DOZE_MS
+from specs_daemon.daemon.dozing import CALM_DOZE_S
 from specs_daemon.events import Command, Event
 from specs_daemon.pipeline import Pipeline
 from specs_daemon.profile.store import Profile
@@ -47,7 +47,7 @@ def figures_of(home: Home, speaker: Speaker) -> dict[str, float]:
     peer_s = 1 if speaker.size == LARGE else PEER_S
     theirs = peer.shares(speaker.references(), [home.room(state, peer_s) for state in ROOMS])
     for state, their_share in zip(ROOMS, theirs, strict=True):
-        pipeline, block_s = Pipeline(model, settings), BLOCK_S if state == "talk" else DOZE_MS / 1e3
+        pipeline, block_s = Pipeline(model, settings), BLOCK_S if state == "talk" else CALM_DOZE_S
         pipeline.feed(home.room(state, SETTLING_S))
         share = sum(seconds for seconds, _ in hear(pipeline, home.room(state, ROOM_S), block_s)) / ROOM_S
         figures[f"{state}: % of a core"] = 100 * share

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.timing import resident_mb
 from specs_daemon import config
 from specs_daemon.audio.effects import gain, transpose
-from specs_daemon.daemon.loop import DOZE_MS
+from specs_daemon.daemon.dozing import CALM_DOZE_S
 from specs_daemon.daemon.memory import Memory
 from specs_daemon.events import Command
 from specs_daemon.pipeline import Pipeline
@@ -24,7 +24,7 @@ from specs_daemon.units import RATE
 from specs_models import demo
 
 CONFIG = b"profile: demo\ncommands: [lamp on, lamp off, radio on, radio off, volume up, volume down, alarm]"
-BLOCK = RATE * DOZE_MS // 1000  # what the daemon takes at once in a calm room
+BLOCK = round(RATE * CALM_DOZE_S)  # what the daemon takes at once in a calm room
 MOST_GROWTH_MB = 5.0
 
 

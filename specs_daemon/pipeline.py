@@ -25,7 +25,7 @@ class Pipeline:
         self.model, self.conversation = model, Conversation(Phrasebook(config, model.words))
         self._position = 0  # in samples
         self._tape: deque[tuple[int, Audio]] = deque()  # blocks, and where each starts
-        self._ignored: deque[tuple[float, float]] = deque(maxlen=200)
+        self._ignored: deque[tuple[float, float, bool]] = deque(maxlen=200)
         self._hushed_until = self._settled = 0.0  # nothing before `_settled` may be decided again
         self._finder = self._new_finder(0.0)
 
@@ -33,9 +33,19 @@ class Pipeline:
     def t(self) -> float:
         return self._position / RATE
 
+    @property
+    def quiet_s(self) -> float:
+        """The time since the silence detector last heard anything."""
+        return self._finder.quiet_s
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a phrase will be accepted unless more follows."""
+        return self._finder.waiting
+
     def feed(self, samples: Audio) -> list[Event]:
         if self._hushed_until > self.t:
-            self.ignore(self.t, min(self._hushed_until, (self._position + len(samples)) / RATE))
+            self.ignore(self.t, min(self._hushed_until, (self._position + len(samples)) / RATE), speech=True)
         self._tape.append((self._position, samples))
         self._position += len(samples)
         while len(self._tape) > 1 and self._tape[1][0] < self._position - TAPE_S * RATE:
@@ -56,10 +66,10 @@ class Pipeline:
         self._finder = self._new_finder(self.t)
         return self.conversation.advance(self.t)
 
-    def ignore(self, start: float, end: float) -> None:
-        """A cue sounds between these times, which are still to be fed."""
-        self._ignored.append((start, end))
-        self._finder.ignore(start, end)
+    def ignore(self, start: float, end: float, speech: bool = False) -> None:
+        """A cue, or the box's own `speech`, sounds between these times, which are still to be fed."""
+        self._ignored.append((start, end, speech))
+        self._finder.ignore(start, end, speech)
 
     def hush(self, end: float) -> None:
         """The box speaks from now until `end`, unless a later call moves that."""
@@ -91,7 +101,7 @@ class Pipeline:
         book = self.conversation.book
         phrases = [Phrase(words, book.sensitivity(words)) for words in book.meanings]
         finder = PhraseFinder(self.model, phrases, book.config.gap, book.config.pause, start_s)
-        for start, end in self._ignored:
+        for start, end, speech in self._ignored:
             if end > start_s:
-                finder.ignore(start, end)
+                finder.ignore(start, end, speech)
         return finder

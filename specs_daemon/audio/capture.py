@@ -19,7 +19,7 @@ from typing import Any
 from specs_daemon.audio import portaudio
 from specs_daemon.errors import SpecsError
 
-BLOCK_S = 0.04
+BLOCK_S = 0.08
 LATENCY_S = 3 * BLOCK_S  # PortAudio adds a block and cuts that in four, so the device's period is exactly one block
 PIPE_BYTES = 1 << 20
 MOST_REAL_CHANNELS = 8  # a device that claims more is virtual, and mixes to whatever is asked
@@ -29,14 +29,17 @@ HEADER = struct.Struct("d?")  # when the block arrived, by the monotonic clock, 
 
 def capture(name: str | None, channel: int) -> None:
     """Until the stream or the parent ends."""
-    lost = False
+    lost, room = False, 0
 
     def copy(samples: Any, frames: int, timing: Any, status: Any) -> None:
-        nonlocal lost
-        full = int.from_bytes(fcntl.ioctl(1, termios.FIONREAD, bytes(4)), sys.byteorder) > PIPE_BYTES // 2
-        if not full:
-            os.writev(1, [HEADER.pack(time.monotonic(), lost or status.input_overflow), samples])
-        lost = full
+        nonlocal lost, room
+        if room <= 0:
+            room = PIPE_BYTES // 2 - int.from_bytes(fcntl.ioctl(1, termios.FIONREAD, bytes(4)), sys.byteorder)
+        if room <= 0:
+            lost = True
+        else:
+            room -= os.writev(1, [HEADER.pack(time.monotonic(), lost or status.input_overflow), samples])
+            lost = False
 
     signal.alarm(GIVE_UP_S)
     device = portaudio.choose(portaudio.devices("input"), name, "input")

@@ -12,12 +12,6 @@ from specs_daemon.units import RATE
 RETRY_S = 1.5
 MUTED_S = 5.0  # of samples that never change
 SILENCE_DB = -120.0
-QUIETEST_ROOM_DB = -80.0
-STIR_DB = 4.0  # over the quietest recent level
-TALK_DB = 12.0
-FLOOR_RISE_DB = 2.0  # a second
-CALM_AFTER_S, PAUSE_AFTER_S = 1.0, 0.18
-FRESH_S = 2.5  # a sound that goes on longer is a television or a conversation, more often than a word
 MUTED = "The microphone is muted: it gives only silence. Check its mute button, and its level in alsamixer."
 
 
@@ -28,26 +22,11 @@ class Ears:
         self.problem: str | None = None
         self.alive = False  # whether it has given real sound since it was opened, and still does
         self.level_db = SILENCE_DB
-        self._retry_at = self._flat_s = self._calm_s = self._stirred_s = 0.0
-        self._floor_db, self._pause_s = 0.0, math.inf
+        self._retry_at = self._flat_s = 0.0
 
     @property
     def name(self) -> str:
         return self.microphone.name if self.microphone else ""
-
-    @property
-    def stirred(self) -> bool:
-        """Whether anything has sounded lately. If not, no decision can be due."""
-        return self._calm_s < CALM_AFTER_S
-
-    @property
-    def freshly_stirred(self) -> bool:
-        return self.stirred and self._stirred_s < FRESH_S
-
-    @property
-    def talking(self) -> bool:
-        """Whether a word may be under way."""
-        return self.alive and self._pause_s < PAUSE_AFTER_S
 
     def use(self, config: Config) -> None:
         if self._wanted != (config.microphone, config.channel):
@@ -78,10 +57,6 @@ class Ears:
         swing = captured.audio - captured.audio[0]  # exactly zero if muted, even with a DC offset
         seconds, power = len(swing) / RATE, float(swing @ swing) / len(swing) - (float(swing.sum()) / len(swing)) ** 2
         self.level_db = max(SILENCE_DB, 10 * math.log10(max(power, 1e-30)))
-        self._floor_db = max(QUIETEST_ROOM_DB, min(self.level_db, self._floor_db + FLOOR_RISE_DB * seconds))
-        self._calm_s = 0.0 if self.level_db > self._floor_db + STIR_DB else self._calm_s + seconds
-        self._stirred_s = self._stirred_s + seconds if self.stirred else 0.0
-        self._pause_s = 0.0 if self.level_db > self._floor_db + TALK_DB else self._pause_s + seconds
         if self.level_db > SILENCE_DB:
             self.problem, self.alive, self._flat_s = None, True, 0.0
         else:

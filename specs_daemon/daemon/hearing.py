@@ -11,6 +11,7 @@ from specs_daemon.audio.microphone import STALE_S, Captured
 from specs_daemon.bus import systemd
 from specs_daemon.bus.requests import Record, Recorded
 from specs_daemon.config import Config
+from specs_daemon.daemon.dozing import Dozing
 from specs_daemon.daemon.ears import MUTED, SILENCE_DB, Ears
 from specs_daemon.daemon.lease import Lease
 from specs_daemon.daemon.memory import Memory
@@ -23,7 +24,7 @@ from specs_daemon.pipeline import Pipeline
 from specs_daemon.units import RATE
 
 BEAT_S = 1.0
-EXPECT_S = 7.0  # after one of the user's words, in which another is likely
+PAUSE_S = 0.12  # of silence, after which a word may be over
 OVERLOADED_S = 30.0  # how long the fault stands after audio was last dropped
 OVERLOADED = "The box could not keep up, and dropped some sound. If this goes on, close other programs."
 
@@ -37,7 +38,8 @@ class Hearing:
         self._source: object = None  # the microphone that the pipeline last heard
         self._ready = self.started = False
         self._owes_cue = True  # whether the user has yet to hear "ready"
-        self._beat_at = self._lost_at = self._expect_until = 0.0
+        self._beat_at = self._lost_at = 0.0
+        self._dozing = Dozing()
 
     @property
     def t(self) -> float:
@@ -56,10 +58,14 @@ class Hearing:
         return self.pipeline is None and any(part in self._report.faults for part in ("configuration", "profile"))
 
     @property
-    def alert(self) -> bool:
-        """Whether each block should be taken as it arrives. Waking for each costs several times the work on it."""
-        expected = self.ears.stirred and self.t < self._expect_until
-        return self.ears.freshly_stirred or expected or self.lease.prompt is not None
+    def doze_s(self) -> float:
+        """How long audio may wait, or 0 if each block should be taken as it arrives."""
+        return self._dozing.seconds if self._ready and self.lease.prompt is None else 0.0
+
+    @property
+    def talking(self) -> bool:
+        """Whether a word may be under way."""
+        return self._ready and self.pipeline is not None and self.pipeline.quiet_s < PAUSE_S
 
     def unix_time(self, t: float) -> float:
         """When the audio at `t` was captured."""
@@ -97,8 +103,6 @@ class Hearing:
             if self.pipeline:
                 self.pipeline.ignore(max(self.t, self._t_at(start)), max(self.t, self._t_at(end)))
         happened = self._feed(self.pipeline, captured, now) if self.pipeline else []
-        if any(isinstance(event, events.WordHeard) for event in happened):
-            self._expect_until = self.t + EXPECT_S
         if captured:
             self.lease.offer(captured.audio)
         if captured and metered:
@@ -127,6 +131,7 @@ class Hearing:
         if captured:
             self._heard_until = captured.time
             happened += pipeline.feed(captured.audio)
+            self._dozing.follow(pipeline, happened)
         return happened
 
     def _skip(self, pipeline: Pipeline, seconds: float) -> list[Event]:

@@ -24,7 +24,7 @@ from specs_daemon.daemon.report import Report
 from specs_daemon.errors import SpecsError
 from specs_daemon.events import Call, Command, Event, Status
 
-DOZE_MS = 250  # unless it is alert, audio is taken this seldom: sooner than a word in a calm room can be decided
+TICK_S = 0.25  # the longest wait when no audio comes
 WATCH_S = 1.0
 
 
@@ -64,9 +64,10 @@ class Daemon:
         server, hearing = self._server, self.hearing
         metered = server.events.audience("level")
         sources: list[Any] = [server.control, server.commands.socket, server.events.socket]
-        if hearing.ears.microphone and (metered or hearing.alert):
+        doze_s = 0.0 if metered or self._calls.open else hearing.doze_s
+        if hearing.ears.microphone and not doze_s:
             sources.append(hearing.ears.microphone.fileno())
-        ready = dict(zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], DOZE_MS))
+        ready = dict(zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], round(1000 * (doze_s or TICK_S))))
         now = time.monotonic()
         if server.commands.socket in ready:
             server.commands.refresh()
@@ -80,7 +81,7 @@ class Daemon:
         if server.control in ready:
             server.answer(self._respond)
         self._keep_time(now)
-        self.report.sound(hearing.ears.talking)
+        self.report.sound(hearing.talking)
         self._show_status(server.events.take_arrival())
 
     def _adopt(self, outcome: Outcome) -> None:

@@ -71,13 +71,22 @@ class PhraseFinder:
         self._waiting: tuple[float, Reading] | None = None  # a phrase that may begin a longer phrase or word
         self._doubt: tuple[float, Reading] | None = None  # a rejection, and when to report it
 
+    @property
+    def quiet_s(self) -> float:
+        return self._finder.quiet_s
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a phrase will be accepted unless more follows."""
+        return self._waiting is not None
+
     def clear(self) -> None:
         """Forget a half-said command."""
         self._spend(self._samples / RATE - OVERLAP_S)
 
-    def ignore(self, start: float, end: float) -> None:
-        """The box itself sounds between these times, which have not been fed yet."""
-        self._finder.ignore(start - self._start_s, end - self._start_s)
+    def ignore(self, start: float, end: float, speech: bool) -> None:
+        """As `WordFinder.ignore`. These times have not been fed yet."""
+        self._finder.ignore(start - self._start_s, end - self._start_s, speech)
 
     def feed(self, samples: Audio) -> list[Finding]:
         self._samples += len(samples)

@@ -13,19 +13,20 @@ from specs_daemon.engine.reader import Reader
 from specs_daemon.engine.recogniser import Candidate
 from specs_daemon.engine.spotting import GAP, WAIT, Spotter, propose
 from specs_daemon.engine.steps import FEWEST, feature_map, sounding, with_previous
-from specs_daemon.engine.surroundings import ACTIVE, BEFORE, BOX, NUMBER, TALK, track_of
+from specs_daemon.engine.surroundings import ACTIVE, BEFORE, NUMBER, TALK, track_of
 from specs_daemon.engine.vocabulary import Vocabulary
 from specs_daemon.frontend.encoder import COLUMNS, STEP_S, VOICE
 from specs_daemon.frontend.frames import STANDARD, Audio, FrameStream
 from specs_daemon.frontend.gate import GatedEncoder, Heard
 from specs_daemon.frontend.lanes import product, to_panels
+from specs_daemon.frontend.spans import Spans
 from specs_daemon.units import RATE
 
 # Distances on the speaker's scale, where 0 is usual between takes of a word and 1 between different words.
 NEUTRAL = 0.6  # where the spotter's paths neither gain nor lose
 PROPOSED, VERIFIED = 0.72, 0.72  # the furthest that the spotter, and then the DAG, pass on
 SURE = 0.35  # near enough for the rest of the same sound to be tried as another word
-OUR_OWN = 0.9  # the share of a word that the box's own sound must cover, to be taken for it
+OUR_OWN = 0.9  # the share of a word that a mistakable sound of our own must cover, to be taken for it
 HOPELESS = -8.0  # log odds of a word that no command could make up for
 
 
@@ -47,11 +48,17 @@ class Finder:
         self._track[0, NUMBER] = self._last_active = -(2**31)
         self._previous = np.zeros((1, COLUMNS), np.float32)
         self._sure: deque[tuple[float, int]] = deque(maxlen=16)  # recent near matches, and the steps that ended them
-        self._box: list[tuple[float, float]] = []  # in steps
+        self._box, self._mistakable = Spans(), Spans()  # our own sounds, and those of them that could pass for a word
 
-    def ignore(self, start: float, end: float) -> None:
-        recent = [span for span in self._box if span[1] * STEP_S > start - 30]
-        self._box = [*recent, (start / STEP_S - 1, end / STEP_S)]
+    @property
+    def quiet_s(self) -> float:
+        return self._encoder.quiet_s
+
+    def ignore(self, start: float, end: float, speech: bool) -> None:
+        """The network hears a voice through tones. But an unusual voice may be a whistle."""
+        self._box.add(start - STEP_S, end)
+        if speech or self._unusual:
+            self._mistakable.add(start - STEP_S, end)
 
     def feed(self, samples: Audio) -> list[Candidate]:
         return self.hear(self._encoder.feed(self._frames.feed(samples)))
@@ -68,7 +75,9 @@ class Finder:
             later = float(self._vocabulary.scale(self._matches[last + GAP : last + WAIT + 1, 0].min()))
             for first in self._with_remainder([span[0] for span in group], last, active):
                 span = slice(first, last + 1)
-                if last - first > self._reach or active[span].sum() < FEWEST or self._track[span, BOX].mean() > OUR_OWN:
+                if last - first > self._reach or active[span].sum() < FEWEST:
+                    continue
+                if self._mistakable.cover(numbers[span] * STEP_S).mean() > OUR_OWN:
                     continue
                 candidates, distances = reader.read(first, last, t, later, VERIFIED)
                 found += [candidate for candidate in candidates if candidate.score > HOPELESS]
@@ -94,9 +103,7 @@ class Finder:
         rows, numbers = heard.rows, heard.numbers
         projected = product(with_previous(rows, self._previous), self._projection)[:, :DIMENSIONS] + self._offset
         frames, self._previous = lift_to_sphere(projected, ALPHA), rows[-1:]
-        active, box = sounding(rows, heard.detected, self._unusual), np.zeros(len(rows), bool)
-        for start, end in self._box:
-            box |= (start <= numbers) & (numbers <= end)
+        active, box = sounding(rows, heard.detected, self._unusual), self._box.cover(numbers * STEP_S)
         track = track_of(rows, numbers, active, box, self._unusual, self._track[-1, TALK])
         matches = np.full((len(rows), *self._matches.shape[1:]), np.pi, np.float32)
         if active.any():

@@ -107,7 +107,11 @@ class SilenceBounded:
         self._segmenter = Segmenter(min(CLOSING_S, pause_s))
         self._pieces: list[Utterance] = []
 
-    def ignore(self, start: float, end: float) -> None:
+    @property
+    def quiet_s(self) -> float:
+        return self._segmenter.quiet_s
+
+    def ignore(self, start: float, end: float, speech: bool) -> None:
         self._segmenter.ignore(start, end)
 
     def feed(self, samples: Audio) -> list[Candidate]:

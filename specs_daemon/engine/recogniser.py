@@ -73,8 +73,12 @@ class WordFinder(Protocol):
 
     def feed(self, samples: Audio) -> list[Candidate]: ...
 
-    def ignore(self, start: float, end: float) -> None:
-        """The box itself sounds between these times."""
+    @property
+    def quiet_s(self) -> float:
+        """The time since the silence detector last heard anything."""
+
+    def ignore(self, start: float, end: float, speech: bool) -> None:
+        """The box itself sounds between these times: a cue's tones, or `speech`."""
 
 
 class Recogniser(ABC):

@@ -6,6 +6,7 @@ import numpy as np
 
 from specs_daemon.frontend.frames import STANDARD, Audio, FrameStream
 from specs_daemon.frontend.silence import SilenceDetector, band_levels
+from specs_daemon.frontend.spans import Spans
 from specs_daemon.frontend.utterance import FRAME_S, LAG, Utterance, cut, total_db
 from specs_daemon.units import LONGEST_WORD_S, RATE
 
@@ -24,15 +25,19 @@ class Segmenter:
         self._first = 0  # the number of the first frame held
         self._start: int | None = None  # of the open utterance
         self._last = 0  # its latest frame of speech
-        self._own: list[tuple[float, float]] = []
+        self._own = Spans()
 
     @property
     def speaking(self) -> bool:
         return self._start is not None
 
+    @property
+    def quiet_s(self) -> float:
+        return (self._first + len(self._detected) - self._last) * FRAME_S
+
     def ignore(self, start: float, end: float) -> None:
         """Treat this stretch of seconds, which has not been fed yet, as silence."""
-        self._own = [span for span in self._own if span[1] > self._first * FRAME_S] + [(start, end)]
+        self._own.add(start - STANDARD.window / RATE, end)
 
     def feed(self, samples: Audio) -> list[Utterance]:
         return [utterance for _, utterance in self.timed(samples)]
@@ -42,9 +47,7 @@ class Segmenter:
         log_mels, before = self._frames.feed(samples), self._first + len(self._log_mels)
         levels = band_levels(log_mels)
         detected = self._detector.feed(levels)
-        times = (before + np.arange(len(detected))) * FRAME_S
-        for start, end in self._own:
-            detected &= (times + STANDARD.window / RATE < start) | (times > end)
+        detected &= ~self._own.cover((before + np.arange(len(detected))) * FRAME_S)
         self._audio = np.concatenate([self._audio, samples], dtype=np.float32)
         self._log_mels = np.concatenate([self._log_mels, log_mels])
         self._detected = np.concatenate([self._detected, detected])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from specs_daemon.frontend.encoder import COLUMNS, LOOK_AHEAD, Encoder
+from specs_daemon.frontend.encoder import COLUMNS, LOOK_AHEAD, STEP_S, Encoder
 from specs_daemon.frontend.frames import STANDARD, Frames
 from specs_daemon.frontend.lanes import kernel
 from specs_daemon.frontend.silence import SilenceDetector, band_levels
@@ -34,6 +34,10 @@ class GatedEncoder:
         self._first = 0  # the step at which they start
         self._open_until = LEAD
         self._delayed = np.zeros((2, LOOK_AHEAD), int)  # number and detection of the steps inside the encoder
+
+    @property
+    def quiet_s(self) -> float:
+        return (self._first + len(self._held) // 2 - self._open_until + LINGER) * STEP_S
 
     def feed(self, log_mels: Frames) -> Heard:
         frames = np.concatenate([self._held, log_mels])

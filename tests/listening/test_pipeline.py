@@ -10,7 +10,7 @@ import soxr
 import zmq
 from live_daemon import write_config
 
-from specs_daemon import config, events
+from specs_daemon import config, events, methods
 from specs_daemon.audio import cues
 from specs_daemon.audio.effects import gain, reverberate, synthetic_room
 from specs_daemon.pipeline import Pipeline
@@ -108,6 +108,29 @@ def test_our_own_cue_is_no_command_and_the_word_straight_after_it_is_intact(pipe
 @pytest.mark.parametrize("share", [0, 0.5])
 def test_a_word_begun_on_top_of_a_cue_is_heard(pipeline, scene, cue, share):
     assert commands(feed_under(cue, pipeline, scene(1.5 + share * length(cue), "volume up").audio)) == ["volume up"]
+
+
+@pytest.mark.parametrize("heard", [False, True], ids=["a cue that the microphone misses", "a cue that it hears"])
+def test_a_short_word_wholly_inside_a_cue_is_heard(pipeline, scene, heard):
+    audio = scene("volume", 0.8, "up").audio
+    pipeline.ignore(2.0, 4.5)
+    if heard:
+        sound = np.array(cues.samples("fault", 30, RATE, 1), np.float32) / 32_768
+        audio[2 * RATE : 4 * RATE] += np.resize(sound, 2 * RATE)
+    assert commands(pipeline.feed(audio)) == ["volume up"]
+
+
+def test_a_cue_is_no_command_for_someone_who_whistles_the_same_tune(demo_takes):
+    def whistle(tempo):
+        tune = np.array(cues.samples("failed", 30, round(RATE * tempo), 1), np.float32) / 32_768
+        return np.pad(tune, RATE) + rng.standard_normal(len(tune) + 2 * RATE, np.float32) * gain(-60)
+
+    rng = np.random.default_rng(0)
+    model = methods.train("specs", {"lamp": demo_takes["lamp"][:3], "alarm": [whistle(t) for t in (0.98, 1.01, 1.02)]})
+    whistled, cued = (Pipeline(model, settings("commands: [alarm]")) for _ in range(2))
+    cued.ignore(1 - cues.LEAD_S, 1 + length("failed") + cues.TRAIL_S)
+    assert commands(whistled.feed(whistle(1))) == ["alarm"]
+    assert commands(cued.feed(whistle(1))) == []
 
 
 def test_a_take_that_was_just_recorded_begins_no_command(pipeline, scene):
