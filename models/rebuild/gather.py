@@ -50,7 +50,8 @@ def gather(folder: Path, homes: Homes, strangers: dict[bool, list[Heard]], round
             model, others = Specs.train(enrolled), rng.permutation(len(strangers[narrow]))[:STRANGERS]
             with mock.patch.object(scorer, "log_odds", lambda rows: PLAUSIBLE):  # no earlier scorer may thin them out
                 for audio, said in made + [(strangers[narrow][index], []) for index in others]:
-                    found.append(Listened(speaker, model.words, said, model.word_finder().hear(audio)))
+                    candidates = [candidate for candidate in model.word_finder().hear(audio) if not candidate.early]
+                    found.append(Listened(speaker, model.words, said, candidates))
     return found
 
 

@@ -17,6 +17,7 @@ CLOSE_CALL = 1.0  # log odds between two phrases
 WORTH_REPORTING = -6.0  # a fainter likeness to a word is just sound
 NEAR_MISS = -4.0  # log odds of a longer phrase that stop its beginning from being obeyed
 SETTLE_S = 0.3  # how long a rejection waits, in case a better reading of the same sound follows
+PLAIN = 3.0  # log odds of a phrase that is acted on before its end is certain
 MOST_CHAINS = 48
 
 Finding = WordHeard | PhraseHeard | Rejected
@@ -47,6 +48,27 @@ class Reading(NamedTuple):
     score: float
     reason: str
     rival: tuple[str, ...] | None = None
+
+
+def _rank(reading: Reading) -> tuple[int, float]:
+    return len(reading.chain), reading.score
+
+
+def _best(readings: list[Reading]) -> Reading | None:
+    """The longest that is accepted, with its rival if it is a close call."""
+    best = max((reading for reading in readings if reading.score >= 0), key=_rank, default=None)
+    if best is None:
+        return None
+    close = {_words(r.chain) for r in readings if r.score > best.score - CLOSE_CALL and len(r.chain) == len(best.chain)}
+    return best._replace(rival=min(close - {_words(best.chain)}, default=None))
+
+
+def _extends(reading: Reading, shorter: Reading) -> bool:
+    return reading.score > NEAR_MISS and _words(reading.chain[:-1]) == _words(shorter.chain)
+
+
+def _displaces(reading: Reading, waiting: Reading) -> bool:
+    return _rank(reading) > _rank(waiting) or _words(reading.chain) == _words(waiting.chain)
 
 
 class PhraseFinder:
@@ -91,11 +113,13 @@ class PhraseFinder:
     def feed(self, samples: Audio) -> list[Finding]:
         self._samples += len(samples)
         found: list[Finding] = []
-        for t, group in itertools.groupby(self._finder.feed(samples), lambda candidate: candidate.t):
+        for (t, early), group in itertools.groupby(self._finder.feed(samples), lambda word: (word.t, word.early)):
             candidates = list(group)
-            found += self._lapse(t) + self._settle(t, max(candidates, key=lambda candidate: candidate.score))
+            found += self._lapse(t)
+            if not early:
+                found += self._settle(t, max(candidates, key=lambda candidate: candidate.score))
             if unspent := [candidate for candidate in candidates if candidate.start > self._spent]:
-                found += self._consider(t, unspent)
+                found += self._hasten(t, unspent) if early else self._consider(t, unspent)
         return found + self._lapse(self._samples / RATE)
 
     def _spend(self, until: float) -> None:
@@ -150,48 +174,48 @@ class PhraseFinder:
         skips = any(_past(chain[-1]) < word.start and _past(word) < candidate.start for word in self._clear_words)
         return follows(chain[-1], candidate, self._gap_s) and not skips
 
+    def _grow(self, candidates: list[Candidate]) -> list[Chain]:
+        longer = [(*chain, word) for word in candidates for chain in self._chains if self._continues(chain, word)]
+        return [*((candidate,) for candidate in candidates), *longer]
+
+    def _read(self, chains: list[Chain]) -> list[Reading]:
+        """Those that are whole phrases."""
+        judged = ((chain, *self._model.judge(chain)) for chain in chains if _words(chain) in self._sensitivity)
+        return [Reading(chain, score + self._sensitivity[_words(chain)], reason) for chain, score, reason in judged]
+
+    def _due(self, t: float, chain: Chain) -> float:
+        """When nothing that follows could make this phrase part of something longer."""
+        return self._deadline(chain) if _words(chain) in self._beginnings else t + chain[-1].wait
+
+    def _hasten(self, t: float, candidates: list[Candidate]) -> list[Finding]:
+        """Early candidates count only if they end a phrase beyond doubt."""
+        best = None if self._waiting else _best(self._read(self._grow(candidates)))
+        plain = best and best.score >= PLAIN and not best.rival and self._due(t, best.chain) == t
+        return self._accept(t, best) if best and plain else []
+
     def _consider(self, t: float, candidates: list[Candidate]) -> list[Finding]:
-        grown: list[Chain] = [(candidate,) for candidate in candidates]
-        grown += [(*chain, word) for word in candidates for chain in self._chains if self._continues(chain, word)]
-        readings = []
-        for chain in grown:
-            if _words(chain) in self._sensitivity:
-                score, reason = self._model.judge(chain)
-                readings.append(Reading(chain, score + self._sensitivity[_words(chain)], reason))
-        if self._waiting and any(
-            r.score > NEAR_MISS and _words(r.chain[:-1]) == _words(self._waiting[1].chain) for r in readings
-        ):
+        grown = self._grow(candidates)
+        readings = self._read(grown)
+        if self._waiting and any(_extends(reading, self._waiting[1]) for reading in readings):
             self._waiting = None  # the longer phrase was meant, even if it is not accepted
         found = self._announce(t, max(candidates, key=lambda candidate: candidate.score), grown)
-        if accepted := [reading for reading in readings if reading.score >= 0]:
-            best = max(accepted, key=lambda reading: (len(reading.chain), reading.score))
-            close = {
-                _words(r.chain)
-                for r in readings
-                if r.score > best.score - CLOSE_CALL and len(r.chain) == len(best.chain)
-            }
-            best = best._replace(rival=min(close - {_words(best.chain)}, default=None))
-            due = self._deadline(best.chain) if _words(best.chain) in self._beginnings else t + best.chain[-1].wait
-            if (
-                not self._waiting
-                or (len(best.chain), best.score) > (len(self._waiting[1].chain), self._waiting[1].score)
-                or _words(best.chain) == _words(self._waiting[1].chain)
-            ):
-                if due == t:
+        if best := _best(readings):
+            if not self._waiting or _displaces(best, self._waiting[1]):
+                if (due := self._due(t, best.chain)) == t:
                     return found + self._accept(t, best)
                 self._waiting, self._doubt = (due, best), None
-        elif (
-            readings
-            and not self._waiting
-            and (best := max(readings, key=lambda reading: reading.score)).score > WORTH_REPORTING
-        ):
-            self._doubt = t + SETTLE_S, best
-        oldest = t - self._gap_s - LONGEST_WORD_S
-        chains = self._chains + [chain for chain in grown if _words(chain) in self._beginnings]
-        alive = [chain for chain in chains if chain[-1].end > oldest]
-        self._chains = alive[-MOST_CHAINS:]
-        self._clear_words = [word for word in self._clear_words if word.end > oldest]
+        elif readings and not self._waiting:
+            nearest = max(readings, key=lambda reading: reading.score)
+            if nearest.score > WORTH_REPORTING:
+                self._doubt = t + SETTLE_S, nearest
+        self._keep(grown, t - self._gap_s - LONGEST_WORD_S)
         return found
+
+    def _keep(self, grown: list[Chain], oldest: float) -> None:
+        """Whatever a later word may still continue."""
+        chains = self._chains + [chain for chain in grown if _words(chain) in self._beginnings]
+        self._chains = [chain for chain in chains if chain[-1].end > oldest][-MOST_CHAINS:]
+        self._clear_words = [word for word in self._clear_words if word.end > oldest]
 
     def _announce(self, t: float, best: Candidate, grown: list[Chain]) -> list[Finding]:
         """Act on the likeliest word of this moment."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,27 +68,35 @@ class Finder:
         if not len(heard.rows):
             return []
         since, found = self._append(heard), []
-        reader = Reader(self._words, self._vocabulary, self._steps, self._track, self._pause * STEP_S)
         active, numbers = self._track[:, ACTIVE] > 0, self._track[:, NUMBER]
         spans = propose(since, active, numbers, self._matches, self._limit, self._pause, self._longest)
-        for last, group in itertools.groupby(spans, lambda span: span[1]):
-            t = float((2 * heard.decided[last + WAIT - since] + 1) * STANDARD.hop + STANDARD.window) / RATE
-            later = float(self._vocabulary.scale(self._matches[last + GAP : last + WAIT + 1, 0].min()))
-            for first in self._with_remainder([span[0] for span in group], last, active):
-                span = slice(first, last + 1)
-                if last - first > self._reach or active[span].sum() < FEWEST:
-                    continue
-                if self._mistakable.cover(numbers[span] * STEP_S).mean() > OUR_OWN:
-                    continue
-                candidates, distances = reader.read(first, last, t, later, VERIFIED)
-                found += [candidate for candidate in candidates if candidate.score > HOPELESS]
-                if distances.min() < SURE:
-                    self._sure.append((distances.min(), int(numbers[last])))
+        for (due, last), group in itertools.groupby(spans, lambda span: span[:2]):
+            t = float((2 * heard.decided[due - since] + 1) * STANDARD.hop + STANDARD.window) / RATE
+            found += self._read(
+                self._with_remainder([span[2] for span in group], last, active[: due + 1]), last, due, t
+            )
+        return found
+
+    def _read(self, firsts: list[int], last: int, due: int, t: float) -> list[Candidate]:
+        """The candidates that end at `last`, judging by no step after `due`."""
+        track, found, early = self._track[: due + 1], [], due - last < WAIT
+        reader = Reader(self._words, self._vocabulary, self._steps, track, self._pause * STEP_S)
+        later = float(self._vocabulary.scale(self._matches[last + GAP : due + 1, 0].min()))
+        for first in firsts:
+            span = track[first : last + 1]
+            if last - first > self._reach or span[:, ACTIVE].sum() < FEWEST:
+                continue
+            if self._mistakable.cover(span[:, NUMBER] * STEP_S).mean() > OUR_OWN:
+                continue
+            candidates, distances = reader.read(first, last, t, later, VERIFIED)
+            found += [replace(candidate, early=early) for candidate in candidates if candidate.score > HOPELESS]
+            if distances.min() < SURE and not early:
+                self._sure.append((distances.min(), int(track[last, NUMBER])))
         return found
 
     def _with_remainder(self, firsts: list[int], last: int, active: np.ndarray) -> list[int]:
         """At the end of a sound, also try what follows the surest word inside it: the spotter may not part the two."""
-        if active[last + 1 : last + 1 + WAIT].any():
+        if active[last + 1 :].any():
             return firsts
         steps = np.flatnonzero(active[: last + 1])[-self._longest :]
         numbers = self._track[steps, NUMBER]

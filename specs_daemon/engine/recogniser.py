@@ -66,6 +66,7 @@ class Candidate:
     reason: str
     evidence: np.ndarray = field(default_factory=lambda: np.zeros(0), compare=False)  # for the method's own `judge`
     wait: float = 0  # seconds in which it may yet turn out to be the beginning of another word
+    early: bool = False  # offered before its end is certain, and again afterwards
 
 
 class WordFinder(Protocol):

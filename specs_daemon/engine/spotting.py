@@ -11,6 +11,7 @@ from specs_daemon.frontend.frames import Frames
 from specs_daemon.frontend.lanes import LANES, ROWS, if_less, kernel, least, load, splat, store, tile
 
 WAIT = 7  # steps heard after a word before it is proposed
+EARLY = 3  # silent steps after which a sound is also proposed, in case it is plain enough to act on at once
 STALL = 0.1  # radians added to a step that is not diagonal
 NEARLY = 0.09  # radians: a word this close to the best match is proposed too
 GAP = 3  # a silence of more steps may part two words
@@ -80,29 +81,34 @@ def _spot(
 @kernel
 def propose(
     since: int, active: np.ndarray, numbers: np.ndarray, matches: np.ndarray, limit: float, pause: int, longest: int
-) -> list[tuple[int, int]]:
-    """The first and last steps of each proposal that falls due from step `since` on, WAIT steps after its last."""
-    found = [(0, 0)][:0]
-    for last in range(max(since - WAIT, WAIT), len(active) - WAIT):
-        if not active[last]:
-            continue
-        firsts = [0][:0]
-        if not active[last + 1 : last + 1 + WAIT].any():
-            firsts = _sound_starts(last, active, numbers, pause, longest)
-        means = matches[last, 0]
-        if means.min() < limit:
-            around = matches[last - WAIT : last + WAIT + 1, 0]
-            for word in range(len(means)):
-                if means[word] < min(limit, means.min() + NEARLY) and around[:, word].argmin() == WAIT:
-                    first, left = last, matches[last, 1, word] - 1
-                    while left > 0 and first > 0:
-                        first -= 1
-                        left -= active[first]
-                    if left <= 0 and not (first - 1 in firsts or first in firsts or first + 1 in firsts):
-                        firsts.append(first)
-        for first in firsts:
-            found.append((first, last))
+) -> list[tuple[int, int, int]]:
+    """The step at which each proposal falls due, from `since` on, and its last and first steps."""
+    found = [(0, 0, 0)][:0]
+    for due in range(since, len(active)):
+        for last in (due - WAIT, due - EARLY):
+            if last < WAIT or not active[last]:
+                continue
+            ended = not active[last + 1 : due + 1].any()
+            firsts = _sound_starts(last, active, numbers, pause, longest) if ended else [0][:0]
+            if ended or last == due - WAIT:
+                _add_match_starts(firsts, last, active, matches[: due + 1], limit)
+            for first in firsts:
+                found.append((due, last, first))
     return found
+
+
+@kernel
+def _add_match_starts(firsts: list[int], last: int, active: np.ndarray, matches: np.ndarray, limit: float) -> None:
+    """Of each near word whose match ends better at `last` than at any step around it."""
+    means = matches[last, 0]
+    for word in np.flatnonzero(means < min(limit, means.min() + NEARLY)):
+        if matches[last - WAIT :, 0, word].argmin() == WAIT:
+            first, left = last, matches[last, 1, word] - 1
+            while left > 0 and first > 0:
+                first -= 1
+                left -= active[first]
+            if left <= 0 and not (first - 1 in firsts or first in firsts or first + 1 in firsts):
+                firsts.append(first)
 
 
 @kernel
