@@ -20,6 +20,7 @@ DIMENSIONS = 64
 MOONSHINE = ("onnx-community/moonshine-tiny-ONNX", "onnx/encoder_model_quantized.onnx")
 MOONSHINE_REVISION = "a6da1241cd305dcd64eab1edbd615f2bb9aabb95"
 WHISPER = "openai/whisper-base"
+WHISPER_REVISION = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 
 Teacher = Callable[[np.ndarray], np.ndarray]  # a window of audio -> one row per STEP
 
@@ -40,8 +41,8 @@ def moonshine() -> Teacher:
 
 
 def whisper() -> Teacher:
-    features = WhisperFeatureExtractor.from_pretrained(WHISPER)
-    encoder = WhisperModel.from_pretrained(WHISPER).encoder.to(torch.bfloat16).eval()
+    features = WhisperFeatureExtractor.from_pretrained(WHISPER, revision=WHISPER_REVISION)
+    encoder = WhisperModel.from_pretrained(WHISPER, revision=WHISPER_REVISION).encoder.to(torch.bfloat16).eval()
 
     @torch.inference_mode()
     def encode(audio: np.ndarray) -> np.ndarray:
