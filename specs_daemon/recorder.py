@@ -20,6 +20,7 @@ from specs_daemon.bus import client
 from specs_daemon.bus.requests import Record, Release
 from specs_daemon.config import Config
 from specs_daemon.errors import SpecsError
+from specs_daemon.units import RATE
 
 POLL_S = 0.05
 
@@ -31,6 +32,13 @@ class Recorder(ABC):
     @abstractmethod
     def read(self) -> np.ndarray:
         """Wait for the next samples, at RATE. Any left unread for seconds are gone. Faults raise SpecsError."""
+
+    def read_for(self, seconds: float) -> np.ndarray:
+        """At least this much audio."""
+        blocks = [self.read()]
+        while sum(map(len, blocks)) < seconds * RATE:
+            blocks.append(self.read())
+        return np.concatenate(blocks)
 
     @abstractmethod
     def close(self) -> None: ...

@@ -14,7 +14,6 @@ from specs_daemon.config import Config
 from specs_daemon.profile.draft import Draft
 from specs_daemon.profile.manifest import Manifest
 from specs_daemon.profile.store import Profile
-from specs_daemon.units import RATE
 
 if TYPE_CHECKING:
     from specs_daemon.frontend.frames import Audio
@@ -115,16 +114,12 @@ def _list(manifest: Manifest, word: str | None) -> None:
 
 
 def _record(settings: Config | None) -> Audio:
-    import numpy as np
-
     from specs_daemon.recorder import record
 
     with record(settings) as recorder:
-        blocks = [recorder.read()]
+        recorder.read()  # which gives it its name
         tell(f'Recording {IGNORED_S} seconds from "{recorder.name}". Make the sound a few times, and do not speak.')
-        while sum(map(len, blocks)) < IGNORED_S * RATE:
-            blocks.append(recorder.read())
-    audio = np.concatenate(blocks)
+        audio = recorder.read_for(IGNORED_S)
     return audio - audio.mean()
 
 

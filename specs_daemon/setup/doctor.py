@@ -158,11 +158,8 @@ class _Doctor:
     def microphone(self) -> Outcomes:
         if not self._has_portaudio:
             return
-        blocks: list[np.ndarray] = []
         with record(self._config) as recorder:
-            while sum(map(len, blocks)) < LISTEN_S * RATE:
-                blocks.append(recorder.read())
-        self._room = np.concatenate(blocks)
+            self._room = recorder.read_for(LISTEN_S)
         yield "ok", f'"{recorder.name}" gives sound.'
 
     def level(self) -> Outcomes:
