@@ -8,20 +8,19 @@ import http.client
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
+from ports import free_port
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+def panel_section():
+    return f"panel:\n  port: {free_port()}\n"
 
 
 @contextmanager
@@ -45,7 +44,7 @@ def bridge(file, env):
 
 
 class LivePanel:
-    """The configuration should have `panel: {port: free_port()}`. It can be stopped and started again."""
+    """The configuration should have a `panel_section()`. It can be stopped and started again."""
 
     def __init__(self, file):
         self.file, self._log = file, file.with_name("panel.log")

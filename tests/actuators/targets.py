@@ -14,19 +14,10 @@ from types import SimpleNamespace
 
 from paho.mqtt.client import CallbackAPIVersion, Client, MQTTv5
 from paho.mqtt.subscribeoptions import SubscribeOptions
+from ports import accepts, free_port
 from sound_server import wait_until
 
 PATIENCE_S = 30
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def accepts(family, address):
-    with socket.socket(family) as probe:
-        return probe.connect_ex(address) == 0
 
 
 def system_program(name):

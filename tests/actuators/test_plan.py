@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ports import free_port
 
 from specs_daemon import config
 from specs_daemon.actuators.doctor import check_targets
@@ -13,7 +14,7 @@ from specs_daemon.actuators.gpio import Pins
 from specs_daemon.actuators.plan import Plan
 from specs_daemon.errors import SpecsError
 
-from .targets import HomeAssistant, free_port
+from .targets import HomeAssistant
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "actions.md").read_text()
 RECIPES = dict(re.findall(r"^#+ (.*)\n(?:(?!#).*\n)*?```yaml\n((?:.*\n)*?)```", MANUAL, re.MULTILINE))

@@ -5,9 +5,10 @@ import time
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
+from ports import free_port
 
 from .conftest import ODD
-from .targets import HomeAssistant, WebServer, certificate, free_port
+from .targets import HomeAssistant, WebServer, certificate
 
 
 def request(settings):

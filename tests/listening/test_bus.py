@@ -1,7 +1,6 @@
 """Messages, socket paths, delivery and keys, on real sockets."""
 
 import shutil
-import socket
 import stat
 import time
 import typing
@@ -11,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from live_daemon import write_config
+from ports import free_port
 from sound_server import wait_until
 
 from specs_daemon import config, events
@@ -114,8 +114,7 @@ def test_any_address_but_loopback_counts_as_the_network(host):
 
 
 def test_the_network_needs_keys_and_admits_only_allowed_ones(tmp_path, specs):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     settings = configured(tmp_path, f"publish: tcp://lo:{port}")  # any interface by name counts as the network
     with pytest.raises(SpecsError, match="line 3: .*specs keys NAME"), Server(settings):
         pass

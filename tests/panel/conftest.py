@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from live_daemon import LiveDaemon, write_config
-from live_panel import LivePanel, bridge, chromium, free_port
+from live_panel import LivePanel, bridge, chromium, panel_section
 from playwright.sync_api import expect
 from sound_server import SoundServer, wait_until
 
@@ -97,7 +97,7 @@ def small_profile(tmp_path_factory):
 
 def start_box(stack, folder, commands):
     """The daemon, the bridge and the panel, on a virtual microphone. The profile is `folder / "alice"`."""
-    file = write_config(folder, "alice", f"panel: {{port: {free_port()}}}\n{commands}")
+    file = write_config(folder, "alice", panel_section() + commands)
     server = stack.enter_context(SoundServer())
     as_a_service = {"NOTIFY_SOCKET": str(folder / "no-manager")}  # so that it waits for a profile
     daemon = stack.enter_context(LiveDaemon(server, file, as_a_service))

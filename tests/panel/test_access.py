@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from live_daemon import COMMANDS, write_config
-from live_panel import LivePanel, free_port
+from live_panel import LivePanel, panel_section
 from playwright.sync_api import expect
 from sound_server import wait_until
 
@@ -26,7 +26,7 @@ UPGRADE = {
 
 
 def new_config(folder):
-    return write_config(folder, "alice", f"{COMMANDS}panel:\n  port: {free_port()}\n")
+    return write_config(folder, "alice", COMMANDS + panel_section())
 
 
 @pytest.fixture(scope="module")
