@@ -35,6 +35,7 @@ class Discovery:
         self._id = plain if name.isascii() and plain else f"{plain}_{zlib.crc32(name.encode()):08x}"
         self._commands = [command.name for command in config.commands]
         self._health = json.dumps({"listening": False, "health": "Starting."})
+        self._telling = threading.Lock()  # or the connection's thread could publish an old health after a new one
         self._client = broker.client()
         self._stopping, self._closed = False, threading.Event()
 
@@ -48,7 +49,7 @@ class Discovery:
 
     def stop(self) -> None:
         self._stopping = True
-        self._client.publish(f"specs/{self._id}/health", DEAD, retain=True)
+        self._tell_health(DEAD)
         self._client.on_disconnect = lambda *_: self._closed.set()
         if self._client.disconnect() == 0:
             self._closed.wait(1.0)  # not loop_stop, which waits for as long as a dead broker takes
@@ -56,8 +57,7 @@ class Discovery:
     def show(self, fault: str | None) -> None:
         health = json.dumps({"listening": not fault, "health": (fault or "Listening")[:LONGEST_STATE]})
         if health != self._health:
-            self._health = health
-            self._client.publish(f"specs/{self._id}/health", health, retain=True)
+            self._tell_health(health)
 
     def run(self, job: Job) -> None:
         with self._broker.session() as session:
@@ -66,6 +66,11 @@ class Discovery:
     def check(self) -> None:
         with self._broker.session():
             pass
+
+    def _tell_health(self, changed: str | None = None) -> None:
+        with self._telling:
+            self._health = changed or self._health
+            self._client.publish(f"specs/{self._id}/health", self._health, retain=True)
 
     def _connected(self, *reply: Any) -> None:
         if self._stopping:  # it was still connecting at the time
@@ -89,7 +94,7 @@ class Discovery:
         }
         sensor = {"name": "Health", "state_topic": health, "value_template": "{{ value_json.health }}"}
         device = {"identifiers": [f"specs_{self._id}"], "name": self._name, "model": "SPECS"}
-        self._client.publish(health, self._health, retain=True)
+        self._tell_health()
         for kind, entity in ("event", event), ("sensor", sensor):
             described = {**entity, "unique_id": f"specs_{self._id}_{kind}", "device": device}
             self._client.publish(f"homeassistant/{kind}/specs_{self._id}/config", json.dumps(described), retain=True)

@@ -1,14 +1,18 @@
 import json
 import signal
 import subprocess
+import threading
 import time
 
 import pytest
+from paho.mqtt.client import Client
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from sound_server import wait_until
 
-from specs_daemon import events
+from specs_daemon import config, events
+from specs_daemon.actuators.gpio import Pins
+from specs_daemon.actuators.plan import Plan
 
 from .conftest import ODD
 from .targets import Mosquitto, certificate
@@ -182,6 +186,24 @@ def test_the_box_goes_unavailable_when_deaf_or_dead(box, broker):
     assert shows(True, '"Listening"')
     bridge.kill()
     assert shows(False, "The bridge is not running.")
+
+
+def test_health_that_changes_just_as_the_box_connects_ends_up_right(box, broker, monkeypatch):
+    def dawdle(client, topic, payload, **options):
+        if "Starting" in payload:
+            connected.set()
+            time.sleep(0.2)
+        return publish(client, topic, payload, **options)
+
+    health, connected, publish = broker.device("specs/box/health"), threading.Event(), Client.publish
+    monkeypatch.setattr(Client, "publish", dawdle)
+    discovery = Plan(config.load(box.write(broker.section)), Pins()).discovery
+    discovery.start()
+    box.callback(discovery.stop)
+    wait_until(connected.is_set)
+    discovery.show(None)
+    wait_until(lambda: len(health.messages) == 2)
+    assert json.loads(health.payloads()[-1])["listening"]
 
 
 def test_without_discovery_the_broker_gets_only_the_actions(box, broker):
