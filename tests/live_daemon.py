@@ -13,6 +13,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import zmq
@@ -73,7 +74,11 @@ class LiveDaemon:
     def children(self):
         """The command line of each, by process id."""
         pids = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text().split()
-        return {int(pid): Path(f"/proc/{pid}/cmdline").read_text() for pid in pids}
+        lines = {}
+        for pid in pids:
+            with suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+                lines[int(pid)] = Path(f"/proc/{pid}/cmdline").read_text()
+        return lines
 
     def mapped(self):
         """The libraries that it has loaded."""

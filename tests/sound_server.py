@@ -11,6 +11,7 @@ import itertools
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import soxr
+from ports import accepts
 
 from specs_daemon.audio import cues
 from specs_daemon.units import RATE
@@ -88,9 +90,11 @@ class SoundServer:
                 "DBUS_SESSION_BUS_ADDRESS": f"unix:path={folder}/no",
             },
         )
-        wait_until((folder / "s").exists)
+        wait_until(lambda: accepts(socket.AF_UNIX, str(folder / "s")))
         with (folder / "speaker.raw").open("ab") as recording:
+            earlier = recording.tell()
             self._spawn("parec", "-d", f"{self._output}.monitor", *self._format(RATE, 1), stdout=recording)
+        wait_until(lambda: (folder / "speaker.raw").stat().st_size > earlier)  # or the first cue could be missed
         if muted:
             self.mute()
         if self._room_tone:

@@ -153,9 +153,10 @@ def test_while_the_daemon_runs_it_records_through_it_and_sets_nothing_off(small,
         SoundServer(room_tone=False) as elsewhere,
     ):
         wait_until(lambda: client.running(settings) and client.ask(settings, GetStatus(), 60).state == "listening")
+        wait_until(lambda: client.ask(settings, GetStatus(), 60).subscribed)
         with running(elsewhere, tmp_path, "enroll", "--word", "light", "--takes", "1") as process:
             read_until(process, "Say:   light")
             server.play(demo_takes["lamp"][4])
             read_until(process, "is ready, with 7 takes of 3 words")
         wait_until(lambda: "light" in client.ask(settings, GetStatus()).words)
-        assert commands.receive(0) is None
+        assert not commands.socket.poll(0)  # `receive` would skip one that has expired by now

@@ -20,7 +20,7 @@ from specs_daemon.errors import SpecsError
 from specs_daemon.units import RATE
 
 CONFIG = """
-dialogue: {yes: yes, no: no, cancel: cancel, cancel_within: 4}
+dialogue: {yes: yes, no: no, cancel: cancel, wake: wake, cancel_within: 4}
 commands:
   - lamp on
   - lamp off
@@ -36,6 +36,7 @@ def shared(tmp_path_factory, demo_profile):
     with SoundServer(echo=True) as server, LiveDaemon(server, file) as daemon:
         daemon.wait_for("ready")
         server.wait_for_cue("ready")
+        settle(daemon)
         yield daemon
 
 
@@ -44,11 +45,15 @@ def daemon(shared):
     shared.forget()
     yield shared
     shared.unsubscribe()
-    wait_for_quiet(shared)
     wait_until(lambda: not shared.status().subscribed and shared.status().state == "listening")
+    settle(shared)
 
 
-def wait_for_quiet(daemon):
+def settle(daemon):
+    """Events and cues both come in order, so once one that no test causes has come, none is still on its way."""
+    daemon.ask(requests.Say("wake"))
+    daemon.wait_for("awake")
+    daemon.server.wait_for_cue("ready")
     wait_until(lambda: np.abs(daemon.server.speaker()[-RATE // 3 :]).max() < 0.02)
 
 
@@ -95,9 +100,10 @@ def test_a_late_cue_waits_for_the_end_of_the_word_being_said(daemon, scene):
         wait_until(lambda: bridge.socket.poll(0) or daemon.status().subscribed)
         slow = daemon.ask(requests.Say("lamp off")).id
         daemon.server.wait_for_cue("heard")
-        playing = daemon.server.play(scene("lamp on", margin_s=0.8).audio, wait=False)
-        wait_until(lambda: daemon.status().level_db < -45)
-        wait_until(lambda: daemon.status().level_db > -35)
+        with client.Subscriber.events(daemon.config, "level") as levels:  # unlike polling, this misses none
+            wait_until(lambda: levels.receive(30).rms_db < -45)
+            playing = daemon.server.play(scene("lamp on", margin_s=0.8).audio, wait=False)
+            wait_until(lambda: levels.receive(30).rms_db > -35)
         daemon.ask(requests.Acknowledge(slow, True))
         daemon.wait_for("command", command="lamp on")
         daemon.server.wait_for_cue("done")
@@ -135,12 +141,13 @@ def test_an_urgent_call_can_be_cancelled_by_voice_before_it_is_sent(daemon, scen
 def test_calling_again_skips_the_window_and_is_a_new_call_once_the_first_was_sent(daemon):
     first = daemon.ask(requests.Say("alarm")).id
     daemon.wait_for("command", id=first, repeat=0)
-    daemon.forget()
+    daemon.server.wait_for_cue("failed")  # nothing subscribes; and a cue behind too long a queue would be dropped
     second = daemon.ask(requests.Say("alarm")).id
     (call,) = daemon.status().calls
     assert call.id == second != first and call.sent
     daemon.wait_for("call_ended", id=first)
     daemon.wait_for("command", id=second, repeat=0)
+    daemon.server.wait_for_cue("failed")
     daemon.ask(requests.EndCall())
     daemon.server.wait_for_cue("cancelled")
 
@@ -155,8 +162,6 @@ def test_what_the_box_itself_says_is_no_command(daemon, scene):
 
 def test_recording_through_the_daemon_gets_the_audio_and_pauses_ordinary_commands(daemon, scene):
     spoken = scene("lamp on", "alarm", margin_s=0.5)
-    daemon.wait_a_beat()  # so that a cue left waiting by another test is not in the recording
-    wait_for_quiet(daemon)
     with recorder.record(daemon.config) as leased:
         leased.prompt = "alarm"
         blocks = [leased.read()]

@@ -49,6 +49,7 @@ def commands_heard(server, settings, model, sounds):
         blocks = []
         while any(process.poll() is None for process in playing):
             blocks.append(microphone.read())
+        blocks += [microphone.read(), microphone.read_for(0.5)]  # whatever is waiting, and then what is on its way
     events = Pipeline(model, settings).feed(np.concatenate(blocks))
     return [event.command for event in events if isinstance(event, Command)]
 

@@ -27,6 +27,7 @@ def test_results_questions_and_urgent_calls_are_shown_and_answered(page, audit, 
     expect(page.get_by_text("Do you want “radio on”?")).to_be_visible()
     press(page, "No")
     expect(last).to_contain_text(re.compile("radio onNot sent.*The answer was no"))
+    expect(page.locator("#alerts")).to_be_empty()  # or "Yes" could be the old question's, about to vanish
     box.daemon.ask(Say("radio on"))
     press(page, "Yes")
     expect(last).to_contain_text("radio onDone")
@@ -51,14 +52,17 @@ def test_a_miss_is_shown_with_its_reason_and_becomes_a_take_that_can_be_undone(p
     page.get_by_role("button", name="It was meant to be").first.click()
     expect(card(page, "Or just this word")).to_be_visible()
     audit("meant")
+    box.daemon.forget()
     press(page, "up")
     expect(page.locator("#notice")).to_contain_text('Kept that as a take of "up".')
     assert box.profile.manifest().kept["up"][-1].origin == "corrected"
+    box.daemon.wait_for("loaded")
 
     press(page, "Words")
     press(page, 'Undo corrected "up"')
     expect(page.get_by_role("link", name="up 3 takes")).to_be_visible()
     audit("words")
+    box.daemon.wait_for("loaded")  # so that the model does not change under the next test
 
 
 def test_the_persons_own_command_is_not_ignored_as_nothing(page, box, demo_takes):
@@ -85,6 +89,7 @@ def test_a_visitors_command_becomes_a_sound_to_ignore_and_the_persons_still_work
     expect(last).to_contain_text("lamp offDone")
     assert [event["command"] for event in box.daemon.of("command")] == ["lamp off"]
     box.panel.ask("roll_back", change=box.profile.manifest().kept[""][-1].added)
+    box.daemon.wait_for("loaded")
 
 
 def test_a_take_is_played_without_being_obeyed_then_removed_and_restored(page, audit, box, demo_takes):
@@ -217,6 +222,7 @@ def test_consent_to_learning_is_given_and_withdrawn(page, audit, box):
     for allowed, sentence in ((True, "will learn"), (False, "will not learn")):
         page.get_by_label("Learn from my commands").click()
         expect(page.locator("#notice")).to_contain_text(sentence)
+        expect(page.get_by_label("Learn from my commands")).to_be_checked(checked=allowed)
         assert box.profile.manifest().may_learn is allowed
 
 
