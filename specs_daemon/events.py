@@ -6,6 +6,8 @@ from typing import Literal
 
 import msgspec
 
+Source = Literal["voice", "say", "again", "undo"]
+
 
 class Event(msgspec.Struct, tag_field="type", frozen=True, kw_only=True):
     t: float
@@ -46,7 +48,7 @@ class Command(Event, tag="command", frozen=True):
     """
 
     command: str
-    source: Literal["voice", "say", "again", "undo"] = "voice"
+    source: Source = "voice"
     urgent: bool = False
     score: float | None = None  # as in PhraseHeard, if it was spoken
     version: int = 1
@@ -104,6 +106,7 @@ class Call(msgspec.Struct, frozen=True):
     command: str
     time: float  # Unix seconds at which it was made
     sent: int = 0  # how often it has been published: 0 while it can still be cancelled
+    source: Source = "voice"
 
 
 class CallStarted(Event, tag="call_started", frozen=True):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import logging
+import math
 import os
 import select
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from specs_daemon import config as configuration
@@ -20,6 +22,7 @@ from specs_daemon.events import PhraseHeard
 from specs_daemon.profile.store import Profile
 
 FOLLOWED = ("heartbeat", "phrase", "command", "call_started", "cancelled", "dropped", "asleep", "awake", "asked")
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 2.0, 600.0  # before it is started again; the pause doubles while it keeps failing
 
 log = logging.getLogger(__name__)
 
@@ -29,20 +32,35 @@ class Learner:
 
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
-        self._profile: Path | None = None
+        self._config: Config | None = None
+        self._pause_s, self._retry_at, self._failed_at = 0.0, math.inf, -math.inf
 
     def use(self, config: Config) -> None:
         """Call this whenever a configuration and a profile have been loaded."""
+        before, self._config, self._retry_at = self._config, config, math.inf
+        if before and before.profile != config.profile:
+            self.close()
         try:
             allowed = Profile(config.profile).manifest().may_learn
-            if self._child and not (allowed and self._child.poll() is None and config.profile == self._profile):
+            if self._child and not (allowed and self._child.poll() is None):
                 self.close()
             if allowed and not self._child:
                 command = [sys.executable, "-P", "-m", __name__, str(config.file)]
                 self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=sys.stderr, process_group=0)
-                self._profile = config.profile
         except (SpecsError, OSError) as error:
             log.warning("Learning cannot start: %s", error)
+            self._retry_at = time.monotonic() + LONGEST_PAUSE_S
+
+    def watch(self, now: float) -> None:
+        """Call this every second, with the monotonic time. A process that has died is started again after a pause."""
+        if self._child and (status := self._child.poll()) is not None:
+            self.close()
+            again = now - self._failed_at < self._pause_s + LONGEST_PAUSE_S
+            self._pause_s = min(2 * self._pause_s, LONGEST_PAUSE_S) if again else FIRST_PAUSE_S
+            self._failed_at, self._retry_at = now, now + self._pause_s
+            log.warning("Learning has stopped, with status %d. It starts again in %d s.", status, self._pause_s)
+        elif self._config and now >= self._retry_at:
+            self.use(self._config)
 
     def close(self) -> None:
         """An update that is cut short changes nothing."""

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from specs_daemon.events import Call
+from specs_daemon.events import Call, Source
 from specs_daemon.profile import disk
 
 log = logging.getLogger(__name__)
@@ -31,12 +31,12 @@ class Calls:
             log.warning("%s cannot be read (%s). Check that nobody was calling for help.", file, error)
         self._due = dict.fromkeys(self.open, 0.0)  # by the monotonic clock
 
-    def start(self, command: str, cancel_s: float) -> Call:
+    def start(self, command: str, source: Source, cancel_s: float) -> Call:
         """Calling again skips the cancel window. A call already sent is replaced, because an id is acted on once."""
         earlier = self.open.get(command)
         self._due[command] = 0.0 if earlier else time.monotonic() + cancel_s
         if earlier is None or earlier.sent:
-            self.open[command] = Call(os.urandom(16).hex(), command, time.time())
+            self.open[command] = Call(os.urandom(16).hex(), command, time.time(), source=source)
             self._save()
         return self.open[command]
 

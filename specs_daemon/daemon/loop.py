@@ -102,12 +102,13 @@ class Daemon:
     def _keep_time(self, now: float) -> None:
         t = self.hearing.t
         for call in self._calls.take_due(now, self._config.dialogue.repeat_every):
-            command = Command(call.command, urgent=True, id=call.id, repeat=call.sent, t=t)
+            command = Command(call.command, call.source, urgent=True, id=call.id, repeat=call.sent, t=t)
             self._tell(self._delivery.publish(stamped(command, time.time(), self._config.expiry)))
         if now >= self._watch_at:
             self._watch_at = now + WATCH_S
             self._tell(self._delivery.overdue(now, t))
             self._loader.watch(recording=self.hearing.lease.prompt is not None)
+            self.learner.watch(now)
             self.hearing.memory.forget_old()
             if not self.hearing.started:
                 systemd.notify(systemd.STILL_STARTING)
@@ -128,7 +129,8 @@ class Daemon:
     def _send(self, command: Command, captured: float) -> Event:
         if command.urgent:
             window_s = self._config.dialogue.cancel_within if self._config.dialogue.cancel else 0
-            earlier, call = self._calls.open.get(command.command), self._calls.start(command.command, window_s)
+            earlier = self._calls.open.get(command.command)
+            call = self._calls.start(command.command, command.source, window_s)
             if earlier and earlier is not call:
                 self.report.tell(events.CallEnded(earlier.id, earlier.command, t=command.t), quietly=True)
             started = events.CallStarted(call.id, call.command, t=command.t)

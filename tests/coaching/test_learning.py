@@ -1,9 +1,16 @@
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing
+
 import numpy as np
 import pytest
 from live_daemon import LiveDaemon
 from sound_server import SoundServer, wait_until
 
 from specs_daemon.coach import learning
+from specs_daemon.coach.learner import Learner
 from specs_daemon.coach.learning import MOST_LEARNED, Worse, learn
 from specs_daemon.coach.lessons import Lesson
 from specs_daemon.dialogue.conversation import MEMORY_S
@@ -71,7 +78,32 @@ def test_an_update_that_does_worse_on_the_kept_takes_is_refused(willing, demo_ta
     assert contents(willing.path) == before
 
 
-def test_the_daemon_learns_in_another_process_while_consent_stands(alice, settings, specs, scene, altered):
+def test_a_learner_that_keeps_crashing_is_restarted_ever_less_often_while_consent_stands(
+    willing, settings, monkeypatch
+):
+    def spawn(*arguments, **options):
+        started.append(now)
+        (child := popen(*arguments, **options)).wait()
+        return child
+
+    now, started, popen = 0, [], subprocess.Popen
+    with closing(Learner()) as learner:
+        with monkeypatch.context() as patch:
+            patch.setattr(sys, "executable", "/bin/false")
+            patch.setattr(subprocess, "Popen", spawn)
+            learner.use(settings)
+            for now in range(1, 2400):
+                learner.watch(now)
+        assert list(np.diff(started) - 1) == [2, 4, 8, 16, 32, 64, 128, 256, 512, 600, 600]
+        with willing.edit(train=False) as draft:
+            draft.allow_learning(False)
+        monkeypatch.setattr(subprocess, "Popen", None)  # so that starting it is an error
+        learner.watch(now + 600)
+
+
+def test_the_daemon_learns_in_another_process_that_returns_from_a_crash_while_consent_stands(
+    alice, settings, specs, scene, altered
+):
     def learners():
         return [pid for pid, line in daemon.children().items() if "learner" in line]
 
@@ -80,6 +112,8 @@ def test_the_daemon_learns_in_another_process_while_consent_stands(alice, settin
         assert learners() == []
         specs("takes", alice.path, "--learn", "on")
         wait_until(lambda: "Learning from confident commands" in daemon.log())
+        os.kill(*learners(), signal.SIGKILL)
+        wait_until(lambda: daemon.log().count("Learning from confident commands") == 2)
         for share in (0, 0.3, 0.4):
             server.play(altered(scene("lamp on").audio, share))
         given = daemon.wait_for("command", command="lamp on")

@@ -35,7 +35,12 @@ def daemon(tmp_path, own_profile):
         yield live
 
 
-def test_unplugging_mid_word_gives_no_command_and_listening_resumes_within_5_s(daemon, scene):
+@pytest.mark.parametrize("rest", ["again", "on again"], ids=["the half word is forgotten", "so is the word before it"])
+def test_unplugging_mid_word_gives_no_command_and_listening_resumes_within_5_s(daemon, scene, own_profile, rest):
+    # Half a word can pass for a short one. The longer commands make it wait, even if the plug comes out a little late.
+    daemon.forget()
+    write_config(daemon.file.parent, own_profile, COMMANDS + "  - lamp on again\n  - lamp off again\n")
+    daemon.wait_for("loaded")
     spoken = scene("lamp on", margin_s=0.5)
     daemon.server.play(spoken.audio[: int((spoken.spoken[1].start + 0.15) * RATE)])
     daemon.wait_for("word", word="lamp")
@@ -47,9 +52,9 @@ def test_unplugging_mid_word_gives_no_command_and_listening_resumes_within_5_s(d
     daemon.wait_for("ready")
     assert time.monotonic() - plugged < 5
     daemon.server.wait_for_cue("ready")
-    daemon.server.play(scene("on", "lamp off", margin_s=0.5).audio)
+    daemon.server.play(scene(rest, "radio on", margin_s=0.5).audio)
     daemon.wait_for("command")
-    assert daemon.commands() == ["lamp off"]
+    assert daemon.commands() == ["radio on"]
 
 
 def test_a_muted_microphone_is_announced_and_stops_the_heartbeat(daemon, specs):
@@ -155,6 +160,7 @@ def test_an_urgent_call_keeps_one_id_through_a_kill_until_a_person_ends_it(daemo
     after = [json.loads(subscriber.recv_multipart()[1]) for _ in range(2)]
     assert [message["command"] for message in before + after] == ["lamp on", *["alarm"] * 4]  # and no replay
     assert {message["id"] for message in before[1:] + after} == {call}
+    assert {message["source"] for message in before + after} == {"say"}
     assert after[-1]["urgent"] and after[-1]["repeat"] > 1 and after[-1]["expires"] > time.time()
     assert 'URGENT CALL: "alarm"' in specs("status", "--config", daemon.file, status=None).stdout
     specs("say", "--config", daemon.file, "--end-call")
@@ -228,7 +234,7 @@ def test_a_service_that_starts_with_a_word_unrecorded_still_hears_a_call(tmp_pat
     with SoundServer() as server, LiveDaemon(server, file, {"NOTIFY_SOCKET": str(tmp_path / "nobody")}) as daemon:
         daemon.wait_for("ready")
         server.play(scene("alarm").audio)
-        daemon.wait_for("command", command="alarm")
+        daemon.wait_for("command", command="alarm", source="voice")
         report = specs("status", "--config", file).stdout
     assert "SPECS is listening" in report and "--word dim" in report and "these commands: alarm\n" in report
 
