@@ -17,7 +17,8 @@ from specs_daemon.setup import demo_speaker
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from live_daemon import LiveDaemon, write_config  # noqa: E402
-from live_panel import LivePanel, chromium, free_port  # noqa: E402
+from live_panel import LivePanel, chromium  # noqa: E402
+from ports import free_port  # noqa: E402
 from sound_server import SoundServer  # noqa: E402
 
 WORDS = ("alarm", "lamp", "radio", "tv", "channel", "volume", "up", "down", "on", "off")

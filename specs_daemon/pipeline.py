@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 
 from specs_daemon.config import Config
 from specs_daemon.dialogue.conversation import Conversation
-from specs_daemon.dialogue.grammar import Phrase, PhraseFinder
+from specs_daemon.dialogue.grammar import Finding, Phrase, PhraseFinder
 from specs_daemon.dialogue.phrasebook import Phrasebook
 from specs_daemon.engine.recogniser import Recogniser
 from specs_daemon.events import Event, PhraseHeard
@@ -17,6 +18,7 @@ from specs_daemon.units import RATE
 
 TAPE_S = 40.0  # how much past audio is held
 REPLAY_S = 10.0  # how much of it a new model hears, so that it catches a command in progress
+OWED_S = 0.5  # a command that the new model decided this lately may have been still to come from the old one
 ECHO_S = 0.2  # how long the box's own speech lingers in the room
 
 
@@ -50,8 +52,11 @@ class Pipeline:
         self._position += len(samples)
         while len(self._tape) > 1 and self._tape[1][0] < self._position - TAPE_S * RATE:
             self._tape.popleft()
+        return self._respond(self._finder.feed(samples))
+
+    def _respond(self, findings: Iterable[Finding]) -> list[Event]:
         events: list[Event] = []
-        for heard in self._finder.feed(samples):
+        for heard in findings:
             events += [*self.conversation.advance(heard.t), heard]
             if isinstance(heard, PhraseHeard):
                 self._settled = heard.spans[-1][1]
@@ -88,8 +93,8 @@ class Pipeline:
         events = self.conversation.use(book, self.t)
         past = self.clip(max(self._settled, self.t - REPLAY_S), self.t)
         self._finder = self._new_finder((self._position - len(past)) / RATE)
-        self._finder.feed(past)  # what it decides there is too late to act on
-        return events
+        phrases = [heard for heard in self._finder.feed(past) if isinstance(heard, PhraseHeard)]
+        return events + self._respond(phrase for phrase in phrases if phrase.t > self.t - OWED_S)
 
     def clip(self, start: float, end: float) -> Audio:
         """As much of the audio between these times as is still held."""

@@ -17,7 +17,7 @@ CLOSE_CALL = 1.0  # log odds between two phrases
 WORTH_REPORTING = -6.0  # a fainter likeness to a word is just sound
 NEAR_MISS = -4.0  # log odds of a longer phrase that stop its beginning from being obeyed
 SETTLE_S = 0.3  # how long a rejection waits, in case a better reading of the same sound follows
-PLAIN = 3.0  # log odds of a phrase that is acted on before its end is certain
+PLAIN = 3.0  # log odds, before any sensitivity, of a phrase that is acted on before its end is certain
 MOST_CHAINS = 48
 
 Finding = WordHeard | PhraseHeard | Rejected
@@ -190,8 +190,9 @@ class PhraseFinder:
     def _hasten(self, t: float, candidates: list[Candidate]) -> list[Finding]:
         """Early candidates count only if they end a phrase beyond doubt."""
         best = None if self._waiting else _best(self._read(self._grow(candidates)))
-        plain = best and best.score >= PLAIN and not best.rival and self._due(t, best.chain) == t
-        return self._accept(t, best) if best and plain else []
+        if best is None or best.rival or self._due(t, best.chain) > t:
+            return []
+        return self._accept(t, best) if best.score - self._sensitivity[_words(best.chain)] >= PLAIN else []
 
     def _consider(self, t: float, candidates: list[Candidate]) -> list[Finding]:
         grown = self._grow(candidates)

@@ -129,16 +129,15 @@ def calibrate(held_out: np.ndarray, labels: np.ndarray) -> tuple[Scale, np.ndarr
     return Scale(usual, max(other, usual + 0.15)), np.maximum(same, STEADIEST - 0.05)
 
 
-def is_another_word(own: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-    """By a take's held-out distances to its own word and to the nearest, on the speaker's scale."""
-    return (own > 0.6) & (nearest < 0.25)
+def is_stray(own: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+    """Whether a take is plainly another word, or no word, by its held-out distances to its own and to the nearest."""
+    return ((own > 0.6) & (nearest < 0.25)) | (own > 0.95)
 
 
 def strays(scaled: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Which takes are plainly another word, where their own has three others. `scaled` is their held-out distances."""
-    own = scaled[np.arange(len(labels)), labels]
-    stray = is_another_word(own, scaled.min(axis=1))
-    return stray & (np.bincount(labels, ~stray)[labels] >= 3)
+    """Which takes to leave out, where their word has two others. `scaled` is their held-out distances."""
+    stray = is_stray(scaled[np.arange(len(labels)), labels], scaled.min(axis=1))
+    return stray & (np.bincount(labels, ~stray)[labels] >= 2)
 
 
 def new_template(recording: Recording, label: int, source: int, matrix: np.ndarray, unusual: bool) -> Template:

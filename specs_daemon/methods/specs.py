@@ -65,7 +65,7 @@ class Specs(Recogniser):
             if (label, source) in known:
                 continue
             if source in seen:  # a stray stays out, and a take that was restored or filed anew needs its copies
-                if not enrolment.is_another_word(seen[source][label], seen[source].min()):
+                if not enrolment.is_stray(seen[source][label], seen[source].min()):
                     return None
             else:
                 recording = Recording.of(take)

@@ -151,6 +151,13 @@ def test_a_swap_at_any_moment_of_a_command_neither_loses_nor_repeats_it(pipeline
     assert commands(pipeline.feed(before) + pipeline.swap(demo_model, settings()) + pipeline.feed(after)) == ["lamp on"]
 
 
+def test_a_command_that_only_the_new_model_has_decided_by_the_swap_is_given_unless_it_is_old(demo_model, scene):
+    for wait_s, expected in [(0.4, ["lamp on"]), (2.0, [])]:
+        pipeline = Pipeline(demo_model, settings("commands: [lamp on, lamp on again]"))
+        assert commands(pipeline.feed(scene("lamp on", wait_s).audio)) == []
+        assert commands(pipeline.swap(demo_model, settings()) + pipeline.feed(scene(8.0).audio)) == expected
+
+
 def snapshot(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
 

@@ -149,6 +149,14 @@ def test_one_take_of_the_wrong_word_among_several_does_no_harm(words, enrol, say
     assert commands(enrol(takes, 4), say(words)) == HOME
 
 
+@pytest.mark.parametrize("stray", ["another word", "a clatter"])
+def test_one_stray_take_among_three_is_left_out(words, enrol, say, room, stray):
+    clatter = room(0.6, -25) * np.tile(np.exp(-np.arange(1600, dtype=np.float32) / 200), 6)
+    model = enrol(home(words) | {"off": [words["alarm"][3] if stray == "another word" else clatter, *words["off"]]})
+    assert len(model.vocabulary.takes[model.words.index("off")]) == 2
+    assert commands(model, say(words)) == HOME
+
+
 def test_a_ventilator_that_cycles_and_beeps_causes_nothing_and_hides_nothing(demo_model, words, say, room):
     beep = effects.fade(0.02 * np.sin(np.arange(2400) * 2 * np.pi * 960 / RATE))
     cycle = room(

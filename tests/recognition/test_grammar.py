@@ -8,11 +8,13 @@ from specs_daemon.units import RATE
 
 
 class Scripted:
-    """Offers given words, each half a second long: (word, start), then optionally a score and a wait."""
+    """Offers given words, each half a second long: (word, start), then optionally a score, a wait and earliness."""
 
     def __init__(self, script):
-        def candidate(word, start, score=4, wait=0):
-            return Candidate(word, start, start + 0.5, start + 0.7, score, Reason.UNLIKE, wait=wait)
+        def candidate(word, start, score=4, wait=0, early=False):
+            return Candidate(
+                word, start, start + 0.5, start + (0.6 if early else 0.7), score, Reason.UNLIKE, wait=wait, early=early
+            )
 
         self.due = [candidate(*entry) for entry in script]
         self.now = 0
@@ -82,6 +84,22 @@ def test_a_word_heard_while_the_voice_goes_on_gives_way_to_a_better_reading_of_t
     assert heard(HOME, ("lamp", 1), ("off", 2, 2, 0.6), ("up", 2.2, 6)) == []
     assert heard(HOME, ("lamp", 1), ("off", 2, 2, 0.6), ("on", 2.2, 0.5)) == ["lamp off"]
     assert heard(HOME, ("lamp", 1), ("off", 2, 2, 0.6), ("alarm", 2.5)) == ["lamp off", "alarm"]
+
+
+@pytest.mark.parametrize(
+    ("phrases", "early", "expected"),
+    [
+        (HOME, [("on", 2, 5, 0, True)], 2.6),
+        (HOME, [("on", 2, 2, 0, True)], 2.7),
+        (HOME, [("on", 2, 5, 0.3, True)], 2.7),
+        (HOME, [("on", 2, 4, 0, True), ("off", 2, 3.5, 0, True)], 2.7),
+        ([*HOME, "lamp on full"], [("on", 2, 5, 0, True)], 8.45),
+    ],
+    ids=["plain", "doubtful", "may begin a word", "close call", "may begin a phrase"],
+)
+def test_an_early_reading_is_acted_on_only_beyond_doubt(phrases, early, expected):
+    (once,) = [event for event in events(phrases, ("lamp", 1), *early, ("on", 2)) if isinstance(event, PhraseHeard)]
+    assert (once.words, once.t) == (("lamp", "on"), pytest.approx(expected))
 
 
 def test_a_longer_phrase_that_was_meant_stops_its_beginning_from_being_obeyed():
