@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 import specs_models
 from rebuild.gather import Listened, gather_all
-from specs_daemon.dialogue.grammar import follows
+from specs_daemon.dialogue.readings import follows
 from specs_daemon.engine import scorer
 from specs_daemon.engine.recogniser import Candidate
 

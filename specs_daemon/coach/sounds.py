@@ -9,8 +9,8 @@ from itertools import pairwise
 import numpy as np
 
 from specs_daemon.bus.requests import Sound
-from specs_daemon.dialogue.grammar import OVERLAP_S
 from specs_daemon.dialogue.phrasebook import Words
+from specs_daemon.dialogue.readings import OVERLAP_S
 from specs_daemon.events import PhraseHeard, Rejected, WordHeard
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.frontend.utterance import FRAME_S, detect, runs, whole

@@ -5,70 +5,25 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
+from specs_daemon.dialogue.readings import OVERLAP_S, Chain, Reading, best_of, follows, past, words_of
 from specs_daemon.engine.recogniser import Candidate, Reason, Recogniser
 from specs_daemon.events import PhraseHeard, Rejected, WordHeard
 from specs_daemon.frontend.frames import Audio
 from specs_daemon.units import LONGEST_WORD_S, RATE
 
-OVERLAP_S = 0.12  # two words run together may share this much
-CLOSE_CALL = 1.0  # log odds between two phrases
 WORTH_REPORTING = -6.0  # a fainter likeness to a word is just sound
-NEAR_MISS = -4.0  # log odds of a longer phrase that stop its beginning from being obeyed
 SETTLE_S = 0.3  # how long a rejection waits, in case a better reading of the same sound follows
 PLAIN = 3.0  # log odds, before any sensitivity, of a phrase that is acted on before its end is certain
 MOST_CHAINS = 48
 
 Finding = WordHeard | PhraseHeard | Rejected
-Chain = tuple[Candidate, ...]
 
 
 @dataclass(frozen=True)
 class Phrase:
     words: tuple[str, ...]
     sensitivity: float = 0  # log odds added to its score: from -3, strict, to 3, keen
-
-
-def _words(chain: Chain) -> tuple[str, ...]:
-    return tuple(candidate.word for candidate in chain)
-
-
-def _past(word: Candidate) -> float:
-    """Whatever starts after this time is another sound, and not another reading of this one."""
-    return word.end - min(OVERLAP_S, (word.end - word.start) / 2)
-
-
-def follows(first: Candidate, second: Candidate, gap_s: float) -> bool:
-    return _past(first) < second.start <= first.end + gap_s and first.t < second.t
-
-
-class Reading(NamedTuple):
-    chain: Chain
-    score: float
-    reason: str
-    rival: tuple[str, ...] | None = None
-
-
-def _rank(reading: Reading) -> tuple[int, float]:
-    return len(reading.chain), reading.score
-
-
-def _best(readings: list[Reading]) -> Reading | None:
-    """The longest that is accepted, with its rival if it is a close call."""
-    best = max((reading for reading in readings if reading.score >= 0), key=_rank, default=None)
-    if best is None:
-        return None
-    close = {_words(r.chain) for r in readings if r.score > best.score - CLOSE_CALL and len(r.chain) == len(best.chain)}
-    return best._replace(rival=min(close - {_words(best.chain)}, default=None))
-
-
-def _extends(reading: Reading, shorter: Reading) -> bool:
-    return reading.score > NEAR_MISS and _words(reading.chain[:-1]) == _words(shorter.chain)
-
-
-def _displaces(reading: Reading, waiting: Reading) -> bool:
-    return _rank(reading) > _rank(waiting) or _words(reading.chain) == _words(waiting.chain)
 
 
 class PhraseFinder:
@@ -138,7 +93,7 @@ class PhraseFinder:
         due = self._waiting[0] if self._waiting else now
         if self._doubt and self._doubt[0] < min(now, due):
             (t, (chain, score, reason, _)), self._doubt = self._doubt, None
-            best = " ".join(_words(chain))
+            best = " ".join(words_of(chain))
             found.append(Rejected(best, str(reason), *self._span(chain[0], chain[-1]), score, t=t + self._start_s))
         if self._waiting and due < now:
             found += self._accept(due, self._waiting[1])
@@ -150,10 +105,10 @@ class PhraseFinder:
             return []
         reading = self._waiting[1]
         last = reading.chain[-1]
-        if word.start <= _past(last):
+        if word.start <= past(last):
             if word.word != last.word and word.score > last.score:
                 self._waiting = None
-        elif _words(reading.chain) not in self._beginnings:
+        elif reading.words not in self._beginnings:
             if word.score + max(0, *self._sensitivity.values()) >= 0:
                 return self._accept(t, reading)
         elif word.score >= 0:
@@ -162,16 +117,16 @@ class PhraseFinder:
 
     def _accept(self, t: float, reading: Reading) -> list[Finding]:
         words = [self._word(t, word) for word in reading.chain if word.start > self._announced]
-        self._spend(_past(reading.chain[-1]))
+        self._spend(past(reading.chain[-1]))
         spans = tuple(self._span(word, word) for word in reading.chain)
-        return [*words, PhraseHeard(_words(reading.chain), spans, reading.score, reading.rival, t=t + self._start_s)]
+        return [*words, PhraseHeard(reading.words, spans, reading.score, reading.rival, t=t + self._start_s)]
 
     def _word(self, t: float, word: Candidate) -> WordHeard:
-        self._announced = _past(word)
+        self._announced = past(word)
         return WordHeard(word.word, *self._span(word, word), t=t + self._start_s)
 
     def _continues(self, chain: Chain, candidate: Candidate) -> bool:
-        skips = any(_past(chain[-1]) < word.start and _past(word) < candidate.start for word in self._clear_words)
+        skips = any(past(chain[-1]) < word.start and past(word) < candidate.start for word in self._clear_words)
         return follows(chain[-1], candidate, self._gap_s) and not skips
 
     def _grow(self, candidates: list[Candidate]) -> list[Chain]:
@@ -180,28 +135,30 @@ class PhraseFinder:
 
     def _read(self, chains: list[Chain]) -> list[Reading]:
         """Those that are whole phrases."""
-        judged = ((chain, *self._model.judge(chain)) for chain in chains if _words(chain) in self._sensitivity)
-        return [Reading(chain, score + self._sensitivity[_words(chain)], reason) for chain, score, reason in judged]
+        judged = ((chain, *self._model.judge(chain)) for chain in chains if words_of(chain) in self._sensitivity)
+        return [Reading(chain, score + self._sensitivity[words_of(chain)], reason) for chain, score, reason in judged]
 
     def _due(self, t: float, chain: Chain) -> float:
         """When nothing that follows could make this phrase part of something longer."""
-        return self._deadline(chain) if _words(chain) in self._beginnings else t + chain[-1].wait
+        return self._deadline(chain) if words_of(chain) in self._beginnings else t + chain[-1].wait
 
     def _hasten(self, t: float, candidates: list[Candidate]) -> list[Finding]:
         """Early candidates count only if they end a phrase beyond doubt."""
-        best = None if self._waiting else _best(self._read(self._grow(candidates)))
+        best = best_of(self._read(self._grow(candidates)))
         if best is None or best.rival or self._due(t, best.chain) > t:
             return []
-        return self._accept(t, best) if best.score - self._sensitivity[_words(best.chain)] >= PLAIN else []
+        if self._waiting and not best.rereads(self._waiting[1]):
+            return []
+        return self._accept(t, best) if best.score - self._sensitivity[best.words] >= PLAIN else []
 
     def _consider(self, t: float, candidates: list[Candidate]) -> list[Finding]:
         grown = self._grow(candidates)
         readings = self._read(grown)
-        if self._waiting and any(_extends(reading, self._waiting[1]) for reading in readings):
+        if self._waiting and any(reading.extends(self._waiting[1]) for reading in readings):
             self._waiting = None  # the longer phrase was meant, even if it is not accepted
         found = self._announce(t, max(candidates, key=lambda candidate: candidate.score), grown)
-        if best := _best(readings):
-            if not self._waiting or _displaces(best, self._waiting[1]):
+        if best := best_of(readings):
+            if not self._waiting or best.displaces(self._waiting[1]):
                 if (due := self._due(t, best.chain)) == t:
                     return found + self._accept(t, best)
                 self._waiting, self._doubt = (due, best), None
@@ -214,7 +171,7 @@ class PhraseFinder:
 
     def _keep(self, grown: list[Chain], oldest: float) -> None:
         """Whatever a later word may still continue."""
-        chains = self._chains + [chain for chain in grown if _words(chain) in self._beginnings]
+        chains = self._chains + [chain for chain in grown if words_of(chain) in self._beginnings]
         self._chains = [chain for chain in chains if chain[-1].end > oldest][-MOST_CHAINS:]
         self._clear_words = [word for word in self._clear_words if word.end > oldest]
 
@@ -229,9 +186,9 @@ class PhraseFinder:
         if not fresh:
             return []
         mine = [chain for chain in grown if chain[-1] is best]
-        if unfinished := [chain for chain in mine if _words(chain) in self._beginnings]:
+        if unfinished := [chain for chain in mine if words_of(chain) in self._beginnings]:
             self._doubt = self._deadline(unfinished[-1]), Reading(unfinished[-1], best.score, Reason.UNFINISHED)
-        elif not any(_words(chain) in self._sensitivity for chain in mine):
+        elif not any(words_of(chain) in self._sensitivity for chain in mine):
             self._doubt = t + SETTLE_S, Reading((best,), best.score, Reason.NO_COMMAND)
             return []
         return [] if best.wait else [self._word(t, best)]
