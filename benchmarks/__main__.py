@@ -26,7 +26,7 @@ TARGETS = {  # what a figure must be, and its goal
     "10x3 memory: MB": (260, 180),
 } | {
     f"10x3 {live}{name}": target
-    for live in ("", "live ")
+    for live in ("", "live ", "ALSA ")
     for name, target in {
         "quiet: % of a core": (0.4, None),
         "quiet: times less": (10, 40),

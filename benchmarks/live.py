@@ -16,7 +16,7 @@ from typing import IO, NamedTuple, cast
 import zmq
 
 from benchmarks.home import ROOMS, SMALL, TALK_S, Home, Speaker
-from benchmarks.microphone import Room, virtual_room
+from benchmarks.microphone import Room, bare_room, virtual_room
 from benchmarks.timing import SPECS, processor_s, resident_mb, specs
 from specs_daemon import config
 from specs_daemon.bus import addresses
@@ -34,7 +34,7 @@ class Started(NamedTuple):
 @contextmanager
 def started(command: list[str], room: Room, sign: str) -> Iterator[Started]:
     """A process, once it has printed a line with `sign` in it."""
-    began, environment = time.monotonic(), os.environ | room.server.env
+    began, environment = time.monotonic(), os.environ | room.env
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
         try:
             said = ""
@@ -95,6 +95,11 @@ def beside_the_peer(home: Home, room: Room, speaker: Speaker, ours: list[int]) -
         return figures | {"local-wake's start: s": peer.seconds, "local-wake's memory: MB": resident_mb(peer.pids)}
 
 
+def without_a_sound_server(home: Home, run: list[str]) -> dict[str, float]:
+    with bare_room(home.room("quiet", TALK_S)) as room, started(run, room, '"ready"') as daemon:
+        return {f"ALSA {state}: % of a core": percentages(room, state, home, daemon.pids)[0] for state in ROOMS}
+
+
 def figures_of(home: Home, speaker: Speaker) -> dict[str, float]:
     run = [*SPECS, "run", "--config", str(speaker.config), "--json"]
     with virtual_room(home.room("quiet", TALK_S)) as room:
@@ -111,6 +116,8 @@ def figures_of(home: Home, speaker: Speaker) -> dict[str, float]:
         if speaker.size == SMALL:
             listen = [*SPECS, "listen", "--config", str(speaker.config)]
             figures["specs listen: s"] = statistics.median(start_s(listen, room, "Waiting") for _ in range(5))
+    if speaker.size == SMALL:
+        figures |= without_a_sound_server(home, run)
     return {f"{speaker.size} {name}": figure for name, figure in figures.items()}
 
 
