@@ -56,6 +56,19 @@ def machine(rng: Rng, seconds: int) -> np.ndarray:
     )
 
 
+def beeps(rng: Rng, seconds: int) -> np.ndarray:
+    """Tunes and alarms, from the box itself or a monitor by the bed, through a loudspeaker that may distort them."""
+    notes: list[np.ndarray] = []
+    while sum(map(len, notes)) < seconds * RATE:
+        tune = [(np.exp(rng.uniform(6, 8.1)), rng.uniform(0.04, 0.25)) for _ in range(rng.integers(1, 4))]
+        for hertz, length in tune * rng.integers(1, 4):
+            tone = np.sin(2 * np.pi * hertz * np.arange(int(length * RATE)) / RATE)
+            tone += rng.uniform(0, 0.5) ** 3 * (2 * tone**2 - 1) + rng.uniform(0, 0.7) ** 3 * tone**3
+            notes += [effects.fade(tone, int(rng.integers(40, 200))), np.zeros(800 * (rng.random() < 0.3))]
+        notes.append(np.zeros(int(rng.uniform(0.2, 1.2) ** 2 * RATE)))
+    return np.concatenate(notes, dtype=np.float32)[: seconds * RATE]
+
+
 def _track(clips: list[np.ndarray]) -> np.ndarray:
     return np.concatenate([clip / (level(clip).mean() + 1e-9) for clip in clips])
 
@@ -75,4 +88,5 @@ def tracks(corpora: Path, talk: np.ndarray, rooms: list[np.ndarray], rng: Rng) -
         "clatter": _track([heard(clatter(rng, 5), 0.7) for _ in range(400)]),
         "machine": _track([heard(machine(rng, 5), 0) for _ in range(300)]),
         "white": _track([heard(rng.standard_normal(600 * RATE, np.float32), 0)]),
+        "beeps": _track([heard(beeps(rng, 5), 0.7) for _ in range(400)]),
     }

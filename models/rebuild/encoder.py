@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import functools
+import itertools
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from rebuild.mixtures import GROUP, TAUGHT, Batch, Mixer
+from rebuild.mixtures import GROUP, TAUGHT, Batch, Mix, Mixer
 from specs_daemon.frontend.frames import STANDARD
 
 WIDTH = 192
@@ -26,6 +29,12 @@ OUTPUTS = (
     1,
 )  # taught sound, matched sound, clean minus heard log mels, speaker, log odds of speaking
 EXAMPLES = 32
+SAVE_EVERY = 250  # steps
+CYCLES = (  # steps, peak share of the learning rate, and the mix
+    (13_000, 1.0, Mix(talk=0.36, beeps=0, opening=0)),
+    (10_000, 0.5, Mix(talk=0.45, beeps=0.1, opening=0)),
+    (2_500, 0.2, Mix(talk=0.4, beeps=0.1, opening=60)),
+)
 
 
 class Network(nn.Module):
@@ -60,9 +69,9 @@ def contrast(vectors: Tensor, same: Tensor, unsure: Tensor, sharpness: float) ->
 
 
 def losses(network: Network, batch: Batch) -> Tensor:
-    heard, clean, taught, speaking, source = map(torch.from_numpy, batch)
+    heard, clean, taught, speaking, source, judged = map(torch.from_numpy, batch)
     sound, matched, mask, voice, odds = network(heard).split(OUTPUTS, -1)
-    weight = (speaking + 0.08)[..., None]
+    weight = (speaking + 0.08 * judged)[..., None]
     error = heard.unflatten(1, (-1, 2)).mean(2) + 2 * mask - clean
     tilt = error.mean(-1, keepdim=True)  # the spectrum's shape matters more than its level
     spectrum = functional.smooth_l1_loss(error - 0.6 * tilt, torch.zeros_like(error), reduction="none", beta=0.5)
@@ -77,7 +86,7 @@ def losses(network: Network, batch: Batch) -> Tensor:
             contrast(matched[example, step], (apart <= 1) & (example != example[:, None]), apart <= 3, 10),
             (spectrum * weight).mean() / weight.mean(),
             contrast(pooled, (speaker // GROUP == speaker[:, None] // GROUP) & ~alone, alone, 10),
-            functional.binary_cross_entropy_with_logits(odds[..., 0], speaking),
+            functional.binary_cross_entropy_with_logits(odds[..., 0], speaking, judged),
         ]
     )
 
@@ -95,10 +104,20 @@ def export(network: Network, path: Path) -> None:
     )
 
 
-def train(corpora: Path, work: Path, out: Path, steps: int, seed: int) -> None:
+def schedule() -> Iterator[tuple[int, float]]:
+    """Each step's cycle, and its share of the learning rate."""
+    for cycle, (steps, peak, _) in enumerate(CYCLES):
+        for step in range(1, steps + 1):
+            yield cycle, peak * min(step / 100, 1, 0.01 + (1 - step / steps) / 0.7)
+
+
+def train(corpora: Path, work: Path, out: Path, seed: int) -> None:
     torch.manual_seed(seed)
     torch.set_num_threads(1)
-    mixer, network = Mixer(corpora, work, seed), Network()
+    network, mixer = (
+        Network(),
+        functools.lru_cache(1)(lambda cycle: Mixer(corpora, work, seed + cycle, CYCLES[cycle][2])),
+    )
     hidden = [value for name, value in network.named_parameters() if name.startswith("blocks") and value.ndim == 2]
     others = [value for value in network.parameters() if all(value is not matrix for matrix in hidden)]
     optimisers = [
@@ -111,22 +130,20 @@ def train(corpora: Path, work: Path, out: Path, steps: int, seed: int) -> None:
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     mean, began = torch.zeros(5), time.monotonic()
-    for step in range(first + 1, steps + 1):
-        for optimiser in optimisers:
-            share = min(step / 100, 1, 0.01 + (1 - step / steps) / 0.7)
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share
-        loss = losses(network, mixer.batch(EXAMPLES))
+    for step, (cycle, share) in itertools.islice(enumerate(schedule(), 1), first, None):
+        loss = losses(network, mixer(cycle).batch(EXAMPLES))
         (loss @ torch.tensor([1, 0.12, 0.6, 0.03, 0.8])).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1)
         for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share
             optimiser.step()
             optimiser.zero_grad()
-        mean += loss.detach() / 250
-        if step % 250 == 0 or step == steps:
+        mean += loss.detach() / SAVE_EVERY
+        if step % SAVE_EVERY == 0:
             print(f"step {step}, {time.monotonic() - began:.0f} s: losses {mean}", file=sys.stderr)
             mean.zero_()
             torch.save((step, [part.state_dict() for part in parts]), checkpoint)
-            export(network, out)
+    export(network, out)
 
 
 if __name__ == "__main__":
@@ -134,7 +151,6 @@ if __name__ == "__main__":
     parser.add_argument("corpora", type=Path)
     parser.add_argument("work", type=Path, help="holds the teachers' targets and the checkpoint to resume from")
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "specs_models/encoder.npz")
-    parser.add_argument("--steps", type=int, default=13_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if not (options.work / "targets.npy").exists():
@@ -142,4 +158,4 @@ if __name__ == "__main__":
 
         options.work.mkdir(parents=True, exist_ok=True)
         teach(options.corpora, options.work)
-    train(options.corpora, options.work, options.out, options.steps, options.seed)
+    train(options.corpora, options.work, options.out, options.seed)

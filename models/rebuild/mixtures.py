@@ -22,6 +22,12 @@ GROUP = 4  # examples cut from the same three seconds of one speaker, so that th
 POOL = 1500  # groups kept for reuse, since making a voice costs more than mixing it
 
 
+class Mix(NamedTuple):
+    talk: float  # the chance of other talk
+    beeps: float  # and of beeps, which may be louder than the voice
+    opening: int  # steps in which talk with no nearer voice yet goes unjudged: the user across a room is just like it
+
+
 class Voice(NamedTuple):
     """A near voice alone. Mel power is at level 1 while it speaks."""
 
@@ -37,11 +43,12 @@ class Batch(NamedTuple):
     taught: np.ndarray  # (examples, STEPS, dimensions)
     speaking: np.ndarray  # (examples, STEPS)
     source: np.ndarray  # (examples, STEPS)
+    judged: np.ndarray  # (examples, STEPS) whether `speaking` could be told from what is heard
 
 
 class Mixer:
-    def __init__(self, corpora: Path, work: Path, seed: int) -> None:
-        self.rng = np.random.default_rng(seed)
+    def __init__(self, corpora: Path, work: Path, seed: int, mix: Mix) -> None:
+        self.rng, self.mix = np.random.default_rng(seed), mix
         self.talk, self.targets = np.load(work / "talk.npy"), np.load(work / "targets.npy")
         self.rooms = rooms(corpora)
         steps = self.talk.reshape(-1, STEP)
@@ -137,15 +144,18 @@ class Mixer:
     def _example(self, voice: Voice) -> tuple[np.ndarray, ...]:
         rng = self.rng
         present = rng.random() > 0.04
-        noise = np.zeros_like(voice.wet)
+        noise, judged = np.zeros_like(voice.wet), np.ones(STEPS)
         for kind, chance, faintest, loudest in [
-            ("talk", 0.36 * present, -26, -8),
+            ("talk", self.mix.talk * present, -26, -8),
             ("sounds", 0.16, -28, -2),
             ("clatter", 0.16, -28, -4),
             ("machine", 0.12, -28, -4),
+            ("beeps", self.mix.beeps, -15, 15),
         ]:
             if rng.random() < chance:
                 noise += self._background(kind, rng.uniform(faintest, loudest), 3)
+                if kind == "talk":
+                    judged[: min(self.mix.opening, voice.speaking.argmax())] = 0
         microphone = self._microphone()
         microphone *= level(voice.dry).sum() / (level(voice.dry * microphone).sum() + 1e-9) + 1e-9
         shared = rng.random() < 0.6 and microphone.max() < 10
@@ -159,7 +169,8 @@ class Mixer:
         speaking = voice.speaking & present
         floor = (voice.dry * microphone).max() * 1e-4 + 1e-6
         taught = self.targets[voice.source, :TAUGHT] * ((voice.source >= 0) & present)[:, None]
-        return np.log(heard * scale + POWER_FLOOR), np.log((clean + floor) * scale), taught, speaking, voice.source
+        heard, clean = np.log(heard * scale + POWER_FLOOR), np.log((clean + floor) * scale)
+        return heard, clean, taught, speaking, voice.source, judged
 
     def batch(self, size: int) -> Batch:
         self.pool = [*self.pool[-POOL:], *(self._group() for _ in range(size // GROUP // 5))]

@@ -28,7 +28,6 @@ PROMISING = -7.5  # log odds of a lone word
 STRANGER_COST = 20.0
 CHAT_COST = (20.0, 6.0, 6.0)  # the user's own other words, which mostly come one at a time: by length of chain
 SLIP_COST = 0.6  # a right word beside a wrong one
-CAUTION = 0.4  # log odds, since the scorer is surer of its own speakers than it should be of new ones
 QUIET_S = 2.5  # commands mostly follow this much quiet and chat mostly does not, which the scenes understate
 NO_ONE, UNSURE = -1, -2
 
@@ -182,9 +181,7 @@ def train(gathered: list[Listened], seed: int) -> dict[str, np.ndarray]:
     for number, (listened, flags) in enumerate(zip(gathered, np.split(promising, stops[:-1]), strict=True)):
         examples += chains(number, listened, flags, rng)
     print(f"{len(lone)} candidates, {promising.sum()} promising, {len(examples)} examples", file=sys.stderr)
-    layers = fit(tensors(examples), 3000).arrays()
-    layers["last"][-1] -= CAUTION
-    return layers
+    return fit(tensors(examples), 3000).arrays()
 
 
 if __name__ == "__main__":
@@ -195,7 +192,7 @@ if __name__ == "__main__":
         "--without", nargs="*", default=[], metavar="CORPUS/SPEAKER", help="globs of speakers to leave out"
     )
     parser.add_argument("--out", type=Path, default=specs_models.FOLDER / "scorer.npz")
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=8)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)

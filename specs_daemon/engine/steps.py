@@ -12,7 +12,7 @@ from specs_daemon.frontend.frames import STANDARD, Audio, Frames
 from specs_daemon.frontend.mfcc import cosines
 from specs_daemon.frontend.utterance import LONGEST_PAUSE_S, detect, loudness, main_sound, whole
 
-ACTIVE_ODDS = -0.5
+ACTIVE_ODDS = -1.0
 FEWEST = 4  # steps in a word
 NEAR = 8  # steps: sounds this close belong together
 

@@ -104,7 +104,7 @@ def test_our_own_cue_is_no_command_and_the_word_straight_after_it_is_intact(pipe
     assert [event.word for event in happened if isinstance(event, events.WordHeard)] == ["lamp", "on"]
 
 
-@pytest.mark.parametrize("cue", [cue for cue in cues.CUES if cue != "calling"])
+@pytest.mark.parametrize("cue", cues.CUES)
 @pytest.mark.parametrize("share", [0, 0.5])
 def test_a_word_begun_on_top_of_a_cue_is_heard(pipeline, scene, cue, share):
     assert commands(feed_under(cue, pipeline, scene(1.5 + share * length(cue), "volume up").audio)) == ["volume up"]
