@@ -79,12 +79,15 @@ def advise(profile: Profile, config: Config | None = None) -> Advice:
         raise SpecsError(f"A word's takes have changed or are damaged. Run: specs enroll {profile.quoted}")
     audio = {word: [profile.audio(take) for take in takes] for word, takes in whole.items()}
     measured = survey(model, audio)
-    problems = dict(_odd_takes(measured, model.words, [take for word in model.words for take in whole[word]]))
+    surveyed = [take for word in model.words for take in whole[word]]
+    problems = dict(_odd_takes(measured, model.words, surveyed))
     for word in model.words:
         flaws = dict(zip(whole[word], map(inspect, audio[word]), strict=True))
         for take in manifest.kept[word]:
             if flaw := flaws.get(take, DAMAGED):
                 problems[take] = flaw.problem  # which explains it, if it is also odd
+    for index in measured.unused:
+        problems[surveyed[index]] += ". It is not used"
     doubtful = [_doubtful(take, manifest.kept[take.word].index(take) + 1, why) for take, why in problems.items()]
     try:
         book, unfit = Phrasebook(config, model.words) if config else None, None

@@ -23,6 +23,7 @@ class Survey:
 
     labels: np.ndarray  # (takes,) each one's word
     distances: np.ndarray  # (takes, words); infinite from a word's only take to that word
+    unused: tuple[int, ...] = ()  # the takes that the model leaves out
 
     @property
     def own(self) -> np.ndarray:
@@ -36,7 +37,8 @@ class Survey:
     def odd(self) -> np.ndarray:
         """Which takes are unlike the rest of their word. It takes three to tell."""
         enough = np.bincount(self.labels)[self.labels] >= 3
-        return enough & (self.own > np.maximum(self.by_word(self.own), 0)[self.labels] + STRAY)
+        unlike = enough & (self.own > np.maximum(self.by_word(self.own), 0)[self.labels] + STRAY)
+        return unlike | np.isin(np.arange(len(unlike)), self.unused)
 
     def apart(self) -> np.ndarray:
         """(words, words) distances, the same both ways."""
@@ -78,9 +80,10 @@ def survey(model: Recogniser, takes: Takes) -> Survey:
         return Survey(labels, model.scale(model.classifier.calibrated(described, labels)[1]))
     assert isinstance(model, Specs)
     sources, fitted = [checksum(take) for take in recordings], model.fitted.tolist()
+    unused = tuple(np.flatnonzero(~np.isin(sources, [template.source for template in model.templates])).tolist())
     if [source for source in sources if source in fitted] != fitted:
-        return Survey(labels, Specs.train({word: takes[word] for word in model.words}).held_out)
-    return Survey(labels, _with_new_takes(model, np.array(sources), labels))
+        return Survey(labels, Specs.train({word: takes[word] for word in model.words}).held_out, unused)
+    return Survey(labels, _with_new_takes(model, np.array(sources), labels), unused)
 
 
 def _with_new_takes(model: Specs, sources: np.ndarray, labels: np.ndarray) -> np.ndarray:

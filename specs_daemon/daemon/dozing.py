@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from specs_daemon.events import Event, WordHeard
 from specs_daemon.pipeline import Pipeline
 
-CALM_DOZE_S = 0.5  # about the soonest that a word begun in silence can be decided
+CALM_DOZE_S = 0.5  # about the soonest that a word of a third of a second, begun in silence, can be decided
 TALK_DOZE_S = 0.16
 CALM_AFTER_S = 1.0  # of silence, when every word before it has been decided
 FRESH_S = 2.5  # a sound that goes on longer is a television or a conversation, more often than a command

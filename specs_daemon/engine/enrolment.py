@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from specs_daemon.engine.calibration import Scale, nearest_by_word
 from specs_daemon.engine.copies import STEP, Kind, alter
 from specs_daemon.engine.dtw import Templates, pairwise
 from specs_daemon.engine.projection import FOLDS, Example, project
-from specs_daemon.engine.steps import FEWEST, NEAR, Recording, feature_map, sounding, with_previous
+from specs_daemon.engine.steps import ACTIVE_ODDS, FEWEST, NEAR, Recording, feature_map, sounding, with_previous
 from specs_daemon.engine.svm import Dag, polynomial_kernel
 from specs_daemon.engine.vocabulary import Role, Traits, Vocabulary
 from specs_daemon.frontend.encoder import SPEAKING, VOICE, encode
@@ -129,15 +130,18 @@ def calibrate(held_out: np.ndarray, labels: np.ndarray) -> tuple[Scale, np.ndarr
     return Scale(usual, max(other, usual + 0.15)), np.maximum(same, STEADIEST - 0.05)
 
 
-def is_stray(own: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-    """Whether a take is plainly another word, or no word, by its held-out distances to its own and to the nearest."""
-    return ((own > 0.6) & (nearest < 0.25)) | (own > 0.95)
+def strays(scaled: np.ndarray, takes: Sequence[Template], unusual: bool) -> list[Template]:
+    """The takes that are plainly another word or no voice, where two others remain. `scaled` is held-out distances.
 
-
-def strays(scaled: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Which takes to leave out, where their word has two others. `scaled` is their held-out distances."""
-    stray = is_stray(scaled[np.arange(len(labels)), labels], scaled.min(axis=1))
-    return stray & (np.bincount(labels, ~stray)[labels] >= 2)
+    Being far from the rest is not enough, since so is the first take of a changed voice. Such takes may even be
+    nearest to each other, so none is taken for a word that has a far take itself.
+    """
+    labels = np.array([take.label for take in takes])
+    far = scaled[np.arange(len(labels)), labels] > 0.6
+    another = (scaled.min(axis=1) < 0.25) & ~np.isin(scaled.argmin(axis=1), labels[far])
+    voiceless = np.array([take.notes[1] < ACTIVE_ODDS and not unusual for take in takes])
+    stray = far & (another | voiceless)
+    return list(itertools.compress(takes, stray & (np.bincount(labels, ~stray)[labels] >= 2)))
 
 
 def new_template(recording: Recording, label: int, source: int, matrix: np.ndarray, unusual: bool) -> Template:

@@ -14,7 +14,7 @@ from specs_daemon.engine.reader import Reader
 from specs_daemon.engine.recogniser import Candidate
 from specs_daemon.engine.spotting import GAP, WAIT, Spotter, propose
 from specs_daemon.engine.steps import FEWEST, feature_map, sounding, with_previous
-from specs_daemon.engine.surroundings import ACTIVE, BEFORE, NUMBER, TALK, track_of
+from specs_daemon.engine.surroundings import ACTIVE, BEFORE, BOX, NUMBER, TALK, track_of
 from specs_daemon.engine.vocabulary import Vocabulary
 from specs_daemon.frontend.encoder import COLUMNS, STEP_S, VOICE
 from specs_daemon.frontend.frames import STANDARD, Audio, FrameStream
@@ -27,7 +27,7 @@ from specs_daemon.units import RATE
 NEUTRAL = 0.6  # where the spotter's paths neither gain nor lose
 PROPOSED, VERIFIED = 0.72, 0.72  # the furthest that the spotter, and then the DAG, pass on
 SURE = 0.35  # near enough for the rest of the same sound to be tried as another word
-OUR_OWN = 0.9  # the share of a word that a mistakable sound of our own must cover, to be taken for it
+OUR_OWN = 0.9  # the share of a word that the box's own sound must cover, to be taken for it
 HOPELESS = -8.0  # log odds of a word that no command could make up for
 
 
@@ -49,7 +49,7 @@ class Finder:
         self._track[0, NUMBER] = self._last_active = -(2**31)
         self._previous = np.zeros((1, COLUMNS), np.float32)
         self._sure: deque[tuple[float, int]] = deque(maxlen=16)  # recent near matches, and the steps that ended them
-        self._box, self._mistakable = Spans(), Spans()  # our own sounds, and those of them that could pass for a word
+        self._box = Spans()  # those of our own sounds that could pass for a word
 
     @property
     def quiet_s(self) -> float:
@@ -57,9 +57,8 @@ class Finder:
 
     def ignore(self, start: float, end: float, speech: bool) -> None:
         """The network hears a voice through tones. But an unusual voice may be a whistle."""
-        self._box.add(start - STEP_S, end)
         if speech or self._unusual:
-            self._mistakable.add(start - STEP_S, end)
+            self._box.add(start - STEP_S, end)
 
     def feed(self, samples: Audio) -> list[Candidate]:
         return self.hear(self._encoder.feed(self._frames.feed(samples)))
@@ -84,9 +83,7 @@ class Finder:
         later = float(self._vocabulary.scale(self._matches[last + GAP : due + 1, 0].min()))
         for first in firsts:
             span = track[first : last + 1]
-            if last - first > self._reach or span[:, ACTIVE].sum() < FEWEST:
-                continue
-            if self._mistakable.cover(span[:, NUMBER] * STEP_S).mean() > OUR_OWN:
+            if last - first > self._reach or span[:, ACTIVE].sum() < FEWEST or span[:, BOX].mean() > OUR_OWN:
                 continue
             candidates, distances = reader.read(first, last, t, later, VERIFIED)
             found += [replace(candidate, early=early) for candidate in candidates if candidate.score > HOPELESS]

@@ -12,10 +12,14 @@ class Spans:
         self._spans: list[tuple[float, float]] = []
 
     def add(self, start: float, end: float) -> None:
-        """In seconds, and in order of their starts. Old ones are forgotten."""
-        if self._spans and start <= self._spans[-1][1]:
-            start, end = self._spans[-1][0], max(end, self._spans.pop()[1])
-        self._spans = [*(span for span in self._spans if span[1] > start - MEMORY_S), (start, end)]
+        """In seconds. Those that ended long before it are forgotten."""
+        apart = []
+        for first, last in self._spans:
+            if first <= end and start <= last:
+                start, end = min(start, first), max(end, last)
+            elif last > start - MEMORY_S:
+                apart.append((first, last))
+        self._spans = [*apart, (start, end)]
 
     def cover(self, times: np.ndarray) -> np.ndarray:
         """Which of these rising times lie in one."""

@@ -24,6 +24,7 @@ from specs_daemon.frontend.encoder import STEP_S, VOICE
 from specs_daemon.frontend.frames import Audio
 
 STALE = 0.15  # the share of takes that may change before the projection is fitted again
+_OF_TAKES = ("fitted", "held_out", "strays")
 
 
 @dataclass
@@ -37,19 +38,21 @@ class Specs(Recogniser):
     vocabulary: Vocabulary
     fitted: np.ndarray  # the checksums of the takes that the projection saw
     held_out: np.ndarray  # (those takes, words) distances on the speaker's scale, as if each take were new
+    strays: np.ndarray  # (takes, 2) the label and checksum of each that is left out
 
     @classmethod
     def train(cls, takes: Takes, **options: Any) -> Self:
         words = tuple(word for word in takes if word != IGNORED)
         matrix, unusual, templates, held_out = enrolment.enrol([takes[word] for word in words])
-        labels, fitted = np.array([(t.label, t.source) for t in templates if not t.copy]).T
+        spoken = [template for template in templates if not template.copy]
+        labels, fitted = np.array([(take.label, take.source) for take in spoken]).T
         scale, same = enrolment.calibrate(held_out, labels)
-        if strays := set(fitted[enrolment.strays(scale(held_out), labels)].tolist()):
-            kept = [[take for take in takes[word] if checksum(take) not in strays] for word in words]
+        if strays := [(take.label, take.source) for take in enrolment.strays(scale(held_out), spoken, unusual)]:
+            kept = [[take for take in takes[word] if (n, checksum(take)) not in strays] for n, word in enumerate(words)]
             matrix, unusual, templates, _ = enrolment.enrol(kept)
         ignored = enrolment.sounds_to_ignore(takes.get(IGNORED, ()), matrix, unusual)
         vocabulary = enrolment.vocabulary(templates, scale, same, ignored)
-        return cls(words, matrix, unusual, templates, vocabulary, fitted, scale(held_out))
+        return cls(words, matrix, unusual, templates, vocabulary, fitted, scale(held_out), np.array(strays, int))
 
     def updated(self, takes: Takes) -> Self | None:
         """The projection and the scale stay frozen, so only new takes are encoded."""
@@ -60,18 +63,17 @@ class Specs(Recogniser):
             return None
         templates = [template for template in self.templates if (template.label, template.source) in wanted]
         known = {(template.label, template.source) for template in templates}
-        seen = dict(zip(self.fitted.tolist(), self.held_out, strict=True))
         for (label, source), take in wanted.items():
             if (label, source) in known:
                 continue
-            if source in seen:  # a stray stays out, and a take that was restored or filed anew needs its copies
-                if not enrolment.is_stray(seen[source][label], seen[source].min()):
-                    return None
-            else:
-                recording = Recording.of(take)
-                if recording.understood() < enrolment.UNDERSTOOD and not self.unusual:
-                    return None
-                templates.append(enrolment.new_template(recording, label, source, self.matrix, self.unusual))
+            if [label, source] in self.strays.tolist() and sum(other == label for other, _ in known) >= 2:
+                continue
+            if source in self.fitted:  # it was restored or filed anew, and needs its copies
+                return None
+            recording = Recording.of(take)
+            if recording.understood() < enrolment.UNDERSTOOD and not self.unusual:
+                return None
+            templates.append(enrolment.new_template(recording, label, source, self.matrix, self.unusual))
         if len({template.label for template in templates if not template.copy}) < len(self.words):
             return None
         ignored = enrolment.sounds_to_ignore(takes.get(IGNORED, ()), self.matrix, self.unusual)
@@ -81,7 +83,7 @@ class Specs(Recogniser):
     def to_arrays(self) -> Arrays:
         vocabulary, templates = self.vocabulary, self.templates
         return {
-            **{name: np.asarray(getattr(self, name)) for name in ("words", "matrix", "unusual", "fitted", "held_out")},
+            **{name: np.asarray(getattr(self, name)) for name in ("words", "matrix", "unusual", *_OF_TAKES)},
             **pack("templates", [template.frames for template in templates]),
             "origins": np.array([(template.label, template.source, template.copy) for template in templates]),
             "notes": np.array([template.notes for template in templates]),
@@ -100,7 +102,7 @@ class Specs(Recogniser):
         scale, traits = Scale(*arrays["scale"].tolist()), Traits(*(arrays[name] for name in Traits._fields))
         vocabulary = Vocabulary(sequences[:count], arrays["roles"], dag, scale, traits, sequences[count:])
         words, unusual = tuple(arrays["words"].tolist()), bool(arrays["unusual"])
-        return cls(words, arrays["matrix"], unusual, templates, vocabulary, arrays["fitted"], arrays["held_out"])
+        return cls(words, arrays["matrix"], unusual, templates, vocabulary, *(arrays[name] for name in _OF_TAKES))
 
     def recognize(self, audio: Audio) -> Verdict:
         recording = Recording.of(audio)

@@ -78,7 +78,7 @@ def test_one_bad_take_among_twenty_is_pointed_out_and_does_no_harm(alice, settin
         bad = draft.add("lamp", altered(demo_takes["radio"][0], 0.05), source="20.wav")
     advice = advise(alice, settings)
     assert [take.sentence for take in advice.takes] == [
-        'Take 20 of "lamp" (20.wav) is unlike the others, and sounds like "radio".'
+        'Take 20 of "lamp" (20.wav) is unlike the others, and sounds like "radio". It is not used.'
     ]
     assert (advice.next.action, advice.next.take) == ("remove", bad.id)
     said = ["radio on", "lamp sleep", "radio sleep", "lamp on"]

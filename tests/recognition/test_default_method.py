@@ -157,6 +157,24 @@ def test_one_stray_take_among_three_is_left_out(words, enrol, say, room, stray):
     assert commands(model, say(words)) == HOME
 
 
+def test_the_first_takes_of_a_changed_voice_are_all_kept_however_far_from_the_rest(words, enrol):
+    def changed(take):
+        return np.convolve(effects.transpose(take, 0.7), np.hanning(24).astype(np.float32) / 12, "same")
+
+    model = enrol({word: [*takes[:3], changed(takes[3])] for word, takes in home(words).items()}, 4)
+    assert np.median(model.held_out[3::4].diagonal()) > 0.6
+    assert {len(takes) for takes in model.vocabulary.takes} == {4}
+
+
+def test_a_stray_stays_out_of_an_update_only_while_two_other_takes_remain(demo_takes):
+    takes = {word: each[:3] for word, each in demo_takes.items()} | {
+        "off": [demo_takes["alarm"][3], *demo_takes["off"][:3]]
+    }
+    model = methods.train("specs", takes)
+    assert len(model.updated(takes | {"off": takes["off"][:3]}).vocabulary.takes[model.words.index("off")]) == 2
+    assert model.updated(takes | {"off": takes["off"][:2]}) is None
+
+
 def test_a_ventilator_that_cycles_and_beeps_causes_nothing_and_hides_nothing(demo_model, words, say, room):
     beep = effects.fade(0.02 * np.sin(np.arange(2400) * 2 * np.pi * 960 / RATE))
     cycle = room(

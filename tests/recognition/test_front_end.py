@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import scipy.fft
@@ -9,6 +11,7 @@ from specs_daemon.frontend import encoder
 from specs_daemon.frontend.frames import STANDARD, FrameStream
 from specs_daemon.frontend.gate import GatedEncoder
 from specs_daemon.frontend.mfcc import cepstra, deltas, with_deltas
+from specs_daemon.frontend.spans import Spans
 from specs_daemon.units import RATE
 
 NOISE = np.random.default_rng(0).standard_normal(RATE, np.float32) / 10
@@ -73,3 +76,12 @@ def test_the_encoder_rests_in_a_quiet_room_and_misses_no_step_of_a_word(scene, p
     assert len(whole.rows) * encoder.STEP_S < 3
     word = heard.spoken[0]
     assert set(range(int(word.start / encoder.STEP_S) - 3, int(word.end / encoder.STEP_S) + 10)) <= set(whole.numbers)
+
+
+def test_spans_cover_what_was_added_in_any_order():
+    times = np.arange(0.05, 4, 0.1)
+    for order in itertools.permutations([(1.4, 1.6), (1.0, 1.5), (2.0, 2.2), (1.2, 1.3)]):
+        spans = Spans()
+        for span in order:
+            spans.add(*span)
+        assert np.flatnonzero(spans.cover(times)).tolist() == [10, 11, 12, 13, 14, 15, 20, 21]
