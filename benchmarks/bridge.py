@@ -13,6 +13,7 @@ import shutil
 import socket
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -28,6 +29,9 @@ from specs_daemon import config
 from specs_daemon.bus.requests import Accepted
 from specs_daemon.bus.server import Server
 from specs_daemon.events import Command
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from ports import free_port  # noqa: E402
 
 PATIENCE_S = 30
 CONFIGURATION = """\
@@ -49,8 +53,7 @@ def running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[byt
 
 def start_lamp(stack: ExitStack) -> tuple[int, queue.Queue[float]]:
     """A broker's port, and the times at which its subscriber gets each message."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     stack.enter_context(running([shutil.which("mosquitto") or "/usr/sbin/mosquitto", "-p", str(port)]))  # loopback only
     arrivals: queue.Queue[float] = queue.Queue()
     lamp: Any = Client(CallbackAPIVersion.VERSION2)

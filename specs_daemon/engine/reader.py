@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from specs_daemon.engine import scorer
+from specs_daemon.engine.enrolment import unit
 from specs_daemon.engine.projection import DIMENSIONS
 from specs_daemon.engine.recogniser import Candidate, Reason
 from specs_daemon.engine.spotting import GAP, WAIT
@@ -37,8 +38,7 @@ class Reader:
         `later` is the distance of the best match that ends a little after `last`.
         """
         active = first + np.flatnonzero(self.track[first : last + 1, ACTIVE])
-        voice = self.steps[active, DIMENSIONS + 1 :].sum(axis=0)
-        voice /= np.sqrt(voice @ voice) + 1e-9
+        voice = unit(self.steps[active, DIMENSIONS + 1 :].sum(axis=0))
         odds = self.track[active, ODDS].sum() / len(active)
         frames = self.steps[active, : DIMENSIONS + 1]
         matches, found = self.vocabulary.match(frames, odds, voice, limit), []
